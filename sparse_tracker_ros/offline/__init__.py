@@ -1,0 +1,1 @@
+"""The `sparse-tracker` command. Needs no ROS."""

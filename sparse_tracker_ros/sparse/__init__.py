@@ -1,0 +1,1 @@
+"""Sparse solvers. They know nothing of images."""

@@ -1,0 +1,1 @@
+"""Boxes, pixels and cameras. Knows nothing of tracking."""
