@@ -6,6 +6,7 @@ Nothing touches the whole image, so the cost of tracking ignores the camera's re
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sparse_tracker_ros.jit import Floats, Pixels, kernel
 from sparse_tracker_ros.vision.boxes import MIN_BOX_SIDE, Region
@@ -52,21 +53,17 @@ class Frame:
 
         The planes are B, G, R, or one alone if `grey` is asked for or the frame has no colour.
         """
+        return self.sample_many(np.array([region], float), columns, rows, grey=grey)[:, 0]
+
+    def sample_many(
+        self, regions: NDArray[np.float64], columns: int, rows: int, *, grey: bool = False
+    ) -> Floats:
+        """As `sample`, for an array with one region a row: planes x regions x rows x columns."""
+        count = 3 if self.colour and not grey else 1
+        planes = np.empty((count, len(regions), rows, columns), np.float32)
         zoom_x = self._pixels.shape[1] / self.size[0]
         zoom_y = self._pixels.shape[0] / self.size[1]
-        cos, sin = math.cos(region.angle), math.sin(region.angle)
-        across, down = region.width / columns, region.height / rows
-        planes = np.empty((3 if self.colour and not grey else 1, rows, columns), np.float32)
-        _resample(
-            self._pixels,
-            region.x * zoom_x - 0.5,
-            region.y * zoom_y - 0.5,
-            across * cos * zoom_x,
-            across * sin * zoom_y,
-            down * (cos * region.shear - sin) * zoom_x,
-            down * (sin * region.shear + cos) * zoom_y,
-            planes,
-        )
+        _resample(self._pixels, regions, zoom_x, zoom_y, planes)
         return planes
 
 
@@ -78,63 +75,66 @@ def _has_colour(pixels: Pixels) -> bool:
 
 @kernel
 def _resample(
-    pixels: Pixels,
-    centre_x: float,
-    centre_y: float,
-    across_x: float,
-    across_y: float,
-    down_x: float,
-    down_y: float,
-    planes: Floats,
+    pixels: Pixels, regions: NDArray[np.float64], zoom_x: float, zoom_y: float, planes: Floats
 ) -> None:
     """Blend four source pixels into each sample.
 
     They are neighbours when enlarging. When shrinking they spread to half a step apart, which
-    removes much of the aliasing at no extra cost.
+    removes much of the aliasing at no extra cost. Addresses, scattered loads and arithmetic each
+    have their own loop, so that the first and last vectorise.
     """
     height, width, depth = pixels.shape
-    count, rows, columns = planes.shape
-    source = pixels.reshape(-1)
-    gap_x = min(max(int(math.hypot(across_x, down_x) / 2 + 0.5), 1), width - 1)
-    gap_y = min(max(int(math.hypot(across_y, down_y) / 2 + 0.5), 1), height - 1)
-    right, below = np.uint32(gap_x * depth), np.uint32(gap_y * width * depth)
-    next_plane = np.uint32(depth // 3)
-    starts = np.empty(columns, np.uint32)
-    weights = np.empty((2, columns), np.float32)
-    taps = np.empty((count, columns), np.uint32)
-    zero, one = np.float32(0), np.float32(1)
+    count, _, rows, columns = planes.shape
+    source, area = pixels.reshape(-1), rows * columns
+    us, vs = np.empty(area, np.float32), np.empty(area, np.float32)
     for row in range(rows):
-        u, v = -(columns - 1) / 2, row - (rows - 1) / 2
-        row_x = np.float32(centre_x + u * across_x + v * down_x)
-        row_y = np.float32(centre_y + u * across_y + v * down_y)
+        row_us, row_vs = us[row * columns :], vs[row * columns :]
         for column in range(columns):
-            x = row_x + np.float32(column) * np.float32(across_x)
-            y = row_y + np.float32(column) * np.float32(across_y)
+            row_us[column], row_vs[column] = column - (columns - 1) / 2, row - (rows - 1) / 2
+    starts, taps = np.empty(area, np.uint32), np.empty(area, np.uint32)
+    to_right, to_below = np.empty(area, np.float32), np.empty(area, np.float32)
+    zero, one = np.float32(0), np.float32(1)
+    for index in range(len(regions)):
+        region = regions[index]
+        across, down = region[2] / columns, region[3] / rows
+        cos, sin, shear = math.cos(region[4]), math.sin(region[4]), region[5]
+        x_0, y_0 = np.float32(region[0] * zoom_x - 0.5), np.float32(region[1] * zoom_y - 0.5)
+        x_u, x_v = (
+            np.float32(across * cos * zoom_x),
+            np.float32(down * (cos * shear - sin) * zoom_x),
+        )
+        y_u, y_v = (
+            np.float32(across * sin * zoom_y),
+            np.float32(down * (sin * shear + cos) * zoom_y),
+        )
+        gap_x = min(max(int(math.hypot(x_u, x_v) / 2 + 0.5), 1), width - 1)
+        gap_y = min(max(int(math.hypot(y_u, y_v) / 2 + 0.5), 1), height - 1)
+        for i in range(area):
+            x, y = x_0 + us[i] * x_u + vs[i] * x_v, y_0 + us[i] * y_u + vs[i] * y_v
             left = np.int32(x - np.float32((gap_x - 1) / 2))
             top = np.int32(y - np.float32((gap_y - 1) / 2))
             left = min(max(left, np.int32(0)), np.int32(width - 1 - gap_x))
             top = min(max(top, np.int32(0)), np.int32(height - 1 - gap_y))
-            weights[0, column] = min(max((x - np.float32(left)) / np.float32(gap_x), zero), one)
-            weights[1, column] = min(max((y - np.float32(top)) / np.float32(gap_y), zero), one)
-            starts[column] = (top * width + left) * depth
+            to_right[i] = min(max((x - np.float32(left)) / np.float32(gap_x), zero), one)
+            to_below[i] = min(max((y - np.float32(top)) / np.float32(gap_y), zero), one)
+            starts[i] = (top * width + left) * depth
+        right, below = gap_x * depth, gap_y * width * depth
         for plane in range(count):
             # Green stands in for grey: it holds most of the luminance and a third of the loads.
-            offset = np.uint32(next_plane * np.uint32(plane if count == 3 else 1))
-            packed = taps[plane]
-            for column in range(columns):
-                at = starts[column] + offset
-                packed[column] = (
-                    np.uint32(source[at])
-                    | np.uint32(source[at + right]) << 8
-                    | np.uint32(source[at + below]) << 16
-                    | np.uint32(source[at + below + right]) << 24
+            first = depth // 3 * (plane if count == 3 else 1)
+            upper_left, upper_right = source[first:], source[first + right :]
+            lower_left, lower_right = source[first + below :], source[first + below + right :]
+            for i in range(area):
+                at = starts[i]
+                taps[i] = (
+                    np.uint32(upper_left[at])
+                    | np.uint32(upper_right[at]) << 8
+                    | np.uint32(lower_left[at]) << 16
+                    | np.uint32(lower_right[at]) << 24
                 )
-            # The scattered loads stand apart from the arithmetic so that this loop vectorises.
-            line = planes[plane, row]
-            for column in range(columns):
-                four = packed[column]
-                a, b = np.float32(np.uint8(four)), np.float32(np.uint8(four >> 8))
-                c, d = np.float32(np.uint8(four >> 16)), np.float32(np.uint8(four >> 24))
-                upper = a + weights[0, column] * (b - a)
-                lower = c + weights[0, column] * (d - c)
-                line[column] = upper + weights[1, column] * (lower - upper)
+            samples = planes[plane, index].reshape(-1)
+            for i in range(area):
+                a, b = np.float32(np.uint8(taps[i])), np.float32(np.uint8(taps[i] >> 8))
+                c, d = np.float32(np.uint8(taps[i] >> 16)), np.float32(np.uint8(taps[i] >> 24))
+                upper, lower = a + to_right[i] * (b - a), c + to_right[i] * (d - c)
+                samples[i] = upper + to_below[i] * (lower - upper)

@@ -1,0 +1,1 @@
+"""What is written once above the algorithms: the track, its loss and its recovery."""
