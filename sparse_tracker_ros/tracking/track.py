@@ -3,6 +3,7 @@
 import numpy as np
 
 from sparse_tracker_ros.algorithms.base import Algorithm, AlgorithmSettings
+from sparse_tracker_ros.algorithms.shape import ShapeFilter
 from sparse_tracker_ros.vision.boxes import Region
 from sparse_tracker_ros.vision.frame import Frame
 
@@ -18,6 +19,7 @@ class Track:
     ) -> None:
         self.frame_size, self.colour = frame.size, frame.colour
         self.algorithm = algorithm(settings, random, frame, region)
+        self._shape = ShapeFilter(frame, region) if settings.estimate_shape else None
         self._region = region
 
     def follow(self, frame: Frame) -> tuple[Region | None, float]:
@@ -26,5 +28,10 @@ class Track:
         self._region = region._replace(
             x=min(max(region.x, 0.0), width), y=min(max(region.y, 0.0), height)
         )
+        if self._shape:
+            refined = self._shape.refine(frame, self._region)
+            if min(refined[2:4]) > 4 and refined.width < 1.2 * width and refined.height < 1.2 * height:
+                self._region = refined
+            self._shape.learn(frame, self._region)
         self.algorithm.learn(frame, self._region)
         return self._region, min(max(strength, 0.0), 1.0)
