@@ -1,0 +1,64 @@
+"""Subscriptions that hear any camera, whatever its quality of service."""
+
+from collections.abc import Callable
+from typing import Any
+
+from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rclpy.subscription import Subscription
+from sensor_msgs.msg import CompressedImage, Image
+
+from sparse_tracker_ros.nodes.running import steady_timer
+
+LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+_MATCH_PERIOD = 0.25
+
+
+class MatchedSubscription:
+    """Reliable while every publisher is, and best effort otherwise.
+
+    Neither alone will do: a reliable subscriber hears nothing from a best-effort publisher, and a
+    best-effort one loses most large images. With the default depth, the newest message wins.
+    """
+
+    def __init__(
+        self, node: Node, kind: type, topic: str, callback: Callable[[Any], None], depth: int = 1
+    ) -> None:
+        self.topic: str = node.resolve_topic_name(topic)
+        self.publishers = 0
+        self._node, self._kind, self._callback, self._depth = node, kind, callback, depth
+        # Subscribing applies the remappings, so it needs the name from before them.
+        self._unresolved_topic = topic
+        self._subscription: Subscription | None = None
+        self._match()
+        self._timer = steady_timer(node, _MATCH_PERIOD, self._match)
+
+    def close(self) -> None:
+        self._node.destroy_timer(self._timer)
+        self._node.destroy_subscription(self._subscription)
+
+    def _match(self) -> None:
+        offers = self._node.get_publishers_info_by_topic(self.topic)
+        self.publishers = len(offers)
+        wanted = ReliabilityPolicy.RELIABLE
+        if any(offer.qos_profile.reliability == ReliabilityPolicy.BEST_EFFORT for offer in offers):
+            wanted = ReliabilityPolicy.BEST_EFFORT
+        if self._subscription is not None:
+            if not offers or wanted == self._subscription.qos_profile.reliability:
+                return
+            self._node.destroy_subscription(self._subscription)
+        qos = QoSProfile(depth=self._depth, reliability=wanted)
+        self._subscription = self._node.create_subscription(
+            self._kind, self._unresolved_topic, self._callback, qos
+        )
+
+
+def subscribe_to_camera(
+    node: Node, transport: str, callback: Callable[[Any], None]
+) -> MatchedSubscription:
+    """Hear `image`, or `image/compressed` if the transport is "compressed"."""
+    if transport == "compressed":
+        # As in image_transport, a remapping of `image` carries its compressed topic along.
+        topic = node.resolve_topic_name("image").removesuffix("/compressed") + "/compressed"
+        return MatchedSubscription(node, CompressedImage, topic, callback)
+    return MatchedSubscription(node, Image, "image", callback)
