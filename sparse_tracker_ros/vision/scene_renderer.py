@@ -87,9 +87,9 @@ def draw(
     plane = np.array([corners[1] - corners[0], corners[3] - corners[0], corners[0]]).T
     if min(width, height) < 1 or abs(np.linalg.det(plane)) < 1e-9:
         return 0
-    fx, fy, cx, cy = pinhole
+    shifted = pinhole._replace(cx=pinhole.cx - left, cy=pinhole.cy - top)
     # From a pixel of the window to (across, down, 1) / depth, with the panel spanning 0 to 1.
-    to_panel = np.linalg.inv(np.array([[fx, 0, cx - left], [0, fy, cy - top], [0, 0, 1]]) @ plane)
+    to_panel = np.linalg.inv(shifted.matrix @ plane)
     enough = [level for level in panel.textures if level.shape[0] >= whole.height]
     texture = enough[-1] if enough else panel.textures[0]
     rows, columns = texture.shape[:2]

@@ -1,0 +1,113 @@
+"""`follower`: turns the tracker's detections into velocity commands. It avoids no obstacles."""
+
+import dataclasses
+import time
+
+from geometry_msgs.msg import Twist, TwistStamped
+from rclpy.duration import Duration
+from rclpy.node import Node
+from sensor_msgs.msg import CompressedImage, Image
+from std_msgs.msg import Header
+from vision_msgs.msg import Detection2D, Detection2DArray
+
+from sparse_tracker_ros.nodes.messages import detection_box, nanoseconds
+from sparse_tracker_ros.nodes.parameters import declare_settings
+from sparse_tracker_ros.nodes.running import run_node, steady_timer
+from sparse_tracker_ros.nodes.subscriptions import MatchedSubscription, subscribe_to_camera
+from sparse_tracker_ros.settings import setting
+from sparse_tracker_ros.tracking.following import Following, FollowSettings, Sighting
+from sparse_tracker_ros.vision.encodings import Decoder
+
+_PERIOD = 0.02
+_FAREWELL = Duration(seconds=0.5)
+
+
+@dataclasses.dataclass(frozen=True)
+class FollowerSettings(FollowSettings):
+    stamped: bool = setting(False, "Publish TwistStamped instead of Twist.")
+    frame_id: str = setting("base_link", "The frame of a TwistStamped: x forward, z up.")
+    image_transport: str = setting(
+        "raw", "How to read `image`, for its size.", choices=("raw", "compressed")
+    )
+
+
+class Follower(Node):
+    def __init__(self) -> None:
+        super().__init__("follower")
+        fixed = ("stamped", "frame_id", "image_transport")
+        self._settings = declare_settings(self, FollowerSettings(), self._apply, fixed)
+        self._following = Following(self._settings)
+        kind = TwistStamped if self._settings.stamped else Twist
+        self._publisher = self.create_publisher(kind, "cmd_vel", 10)
+        self._track_id: str | None = None
+        self._image_size: tuple[int, int] | None = None
+        self._camera: MatchedSubscription | None = None
+        self._logged = ""
+        self.create_subscription(Detection2DArray, "tracker/detections", self._on_detections, 1)
+        steady_timer(self, _PERIOD, self._on_tick)
+
+    def stop_robot(self) -> None:
+        if self._following.silent:
+            return
+        self._following.stop("shutting down")
+        while not self._following.silent:
+            self._command()
+        self._publisher.wait_for_all_acked(_FAREWELL)
+
+    def _apply(self, settings: FollowerSettings) -> None:
+        self._following.settings = settings
+
+    def _on_detections(self, message: Detection2DArray) -> None:
+        if not message.detections:
+            self._following.stop("the target is not seen")
+            return
+        detection = message.detections[0]
+        position = _position(detection)
+        if detection.id != self._track_id:  # A change of image size always ends a track.
+            self._track_id, self._image_size = detection.id, None
+        # A detection does not say where the middle of its image is. One frame will.
+        if position is None and self._image_size is None and self._camera is None:
+            self._camera = subscribe_to_camera(self, self._settings.image_transport, self._on_image)
+        age = (self.get_clock().now().nanoseconds - nanoseconds(message.header.stamp)) / 1e9
+        sighting = Sighting(detection.id, detection_box(detection), position, self._image_size, age)
+        self._following.see(sighting, time.monotonic())
+
+    def _on_image(self, message: Image | CompressedImage) -> None:
+        try:
+            height, width = Decoder().decode(message).shape[:2]
+        except ValueError:
+            return  # The tracker reports bad frames.
+        self._image_size = (width, height)
+        if self._camera is not None:
+            self._camera.close()
+            self._camera = None
+
+    def _on_tick(self) -> None:
+        self._command()
+        if self._following.status != self._logged:
+            self._logged = self._following.status
+            self.get_logger().info(self._logged)
+
+    def _command(self) -> None:
+        command = self._following.command(time.monotonic())
+        if command is None:
+            return
+        twist = Twist()
+        twist.linear.x, twist.angular.z = command
+        if self._settings.stamped:
+            # Now, not the frame's time: controllers drop a command that looks old.
+            header = Header(stamp=self.get_clock().now().to_msg(), frame_id=self._settings.frame_id)
+            self._publisher.publish(TwistStamped(header=header, twist=twist))
+        else:
+            self._publisher.publish(twist)
+
+
+def _position(detection: Detection2D) -> tuple[float, float, float] | None:
+    if not detection.results:
+        return None
+    point = detection.results[0].pose.pose.position
+    return (point.x, point.y, point.z) if point.z > 0 else None
+
+
+def main() -> None:
+    run_node(Follower, before_shutdown=Follower.stop_robot)
