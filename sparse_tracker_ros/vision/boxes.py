@@ -70,6 +70,11 @@ class Region(NamedTuple):
         height = math.hypot(self.width * sin, self.height * cos)
         return Box.around(self.x, self.y, width, height)
 
+    def grid(self, side: float) -> tuple[int, int]:
+        """Columns and rows of about `side` squared cells, square unless the region is very thin."""
+        stretch = min(max(math.sqrt(self.width / self.height), 0.5), 2.0)
+        return round(side * stretch), round(side / stretch)
+
     def scaled(self, across: float, down: float | None = None) -> "Region":
         height = self.height * (across if down is None else down)
         return Region(self.x, self.y, self.width * across, height, self.angle, self.shear)
