@@ -18,7 +18,7 @@ from sparse_tracker_ros.nodes.running import run_node, steady_timer
 from sparse_tracker_ros.nodes.scene_feed import SceneFeed
 from sparse_tracker_ros.offline.sources import open_source
 
-_SCENE_RATE = 30.0
+SCENE_RATE = 30.0
 _FAREWELL = Duration(seconds=1)
 _DEVICE_POLL_RATE = 1000.0  # A read waits for the device. Reading less often would queue frames.
 
@@ -48,7 +48,7 @@ class Camera(Node):
         self._settings = settings
 
     def _play_scene(self) -> None:
-        feed, rate = SceneFeed(self, self._settings), self._settings.rate or _SCENE_RATE
+        feed, rate = SceneFeed(self, self._settings), self._settings.rate or SCENE_RATE
         number = -1
 
         def publish() -> None:

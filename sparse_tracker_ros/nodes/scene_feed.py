@@ -1,4 +1,4 @@
-"""The built-in scene for the camera node: frames, depth, calibration, truth, and a base to drive."""
+"""The built-in scene as topics: depth, calibration, ground truth, and a base to drive."""
 
 import math
 import time

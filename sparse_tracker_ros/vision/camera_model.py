@@ -16,7 +16,6 @@ _COEFFICIENT_COUNTS = {"plumb_bob": 14, "rational_polynomial": 14, "equidistant"
 # OpenCV's default of five iterations leaves a wide lens's corners several pixels out.
 _CONVERGED = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 100, 1e-3)
 _undistort = getattr(cv2, "undistortPointsIter", cv2.undistortPoints)  # Merged in OpenCV 5.
-_WIDEST_RAY = math.tan(math.radians(87))
 
 
 class Pinhole(NamedTuple):
@@ -70,14 +69,18 @@ class CameraModel:
         pixels = np.array(points, float) - 0.5
         if not self.distortion:
             return (pixels - self.pinhole[2:]) / self.pinhole[:2]
-        lens = (pixels[None], self.pinhole.matrix, np.array(self.distortion))
+        lens = (self.pinhole.matrix, np.array(self.distortion))
         if self.fisheye:
-            rays = cv2.fisheye.undistortPoints(*lens)
+            rays = cv2.fisheye.undistortPoints(pixels[None], *lens)
         else:
-            rays = _undistort(*lens, R=None, P=None, criteria=_CONVERGED)
-        if not (np.abs(rays) < _WIDEST_RAY).all():
+            rays = _undistort(pixels[None], *lens, R=None, P=None, criteria=_CONVERGED)
+        # Where the model has no inverse, OpenCV returns some ray all the same.
+        project: Any = cv2.fisheye.projectPoints if self.fisheye else cv2.projectPoints
+        rays = rays.reshape(-1, 2)
+        again = project(np.insert(rays, 2, 1, axis=1)[None], np.zeros(3), np.zeros(3), *lens)[0]
+        if not np.abs(again.reshape(-1, 2) - pixels).max() < 1:
             raise ValueError("the box is outside the part of the image that the lens model covers")
-        return np.asarray(rays, float).reshape(-1, 2)
+        return np.asarray(rays, float)
 
 
 def same_shape(first: Sequence[float], second: Sequence[float]) -> bool:
