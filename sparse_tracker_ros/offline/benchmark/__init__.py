@@ -1,0 +1,1 @@
+"""Measure trackers on labelled sequences: plan the trials, run them, report."""
