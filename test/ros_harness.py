@@ -1,5 +1,6 @@
 """Real nodes in their own processes, reached over real DDS on loopback."""
 
+import contextlib
 import itertools
 import os
 import signal
@@ -14,7 +15,7 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.parameter import Parameter, parameter_value_to_python
 
 # Long enough for kernels to compile on a busy machine. Only a failing test waits this long.
-TIMEOUT = 180.0
+TIMEOUT = float(os.environ.get("ROS_TEST_TIMEOUT", 180))
 _numbers = itertools.count()
 
 
@@ -29,6 +30,15 @@ class NodeProcess(subprocess.Popen):
     @property
     def log(self):
         return self._log_path.read_text(errors="replace")
+
+    @contextlib.contextmanager
+    def paused(self):
+        """As if the machine had no time for it."""
+        self.send_signal(signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            self.send_signal(signal.SIGCONT)
 
     def stop(self, how=signal.SIGINT):
         """Send a signal, wait for the end, and return the exit status."""

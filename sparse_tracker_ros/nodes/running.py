@@ -23,7 +23,7 @@ _Node = TypeVar("_Node", bound=Node)
 def run_node(
     create: Callable[[], _Node], before_shutdown: Callable[[_Node], None] | None = None
 ) -> None:
-    """Spin on this thread until SIGINT, SIGTERM or a callback's SystemExit.
+    """Spin on this thread until SIGINT, SIGTERM, SIGHUP or a callback's SystemExit.
 
     `before_shutdown` runs however the spin ends, while the node can still publish. A ValueError
     from `create` is a mistake in the configuration: it is logged, and the exit status is 2.
@@ -53,7 +53,7 @@ def steady_timer(node: Node, period: float, callback: Callable[[], None]) -> Tim
 
 
 def _catch_signals() -> int:
-    """Turn both signals into a byte on a pipe, and return the end to read.
+    """Turn each signal to stop into a byte on a pipe, and return the end to read.
 
     A Python handler would not do: it cannot run while the executor waits inside C.
     """
@@ -62,6 +62,8 @@ def _catch_signals() -> int:
     signal.set_wakeup_fd(writing)
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: None)
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # A closed terminal, unless under nohup.
+        signal.signal(signal.SIGHUP, lambda *_: None)
     return reading
 
 

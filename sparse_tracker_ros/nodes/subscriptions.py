@@ -12,26 +12,31 @@ from sparse_tracker_ros.nodes.running import steady_timer
 
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 _MATCH_PERIOD = 0.25
+_QUEUE = 5
 
 
 class MatchedSubscription:
     """Reliable while every publisher is, and best effort otherwise.
 
     Neither alone will do: a reliable subscriber hears nothing from a best-effort publisher, and a
-    best-effort one loses most large images. With the default depth, the newest message wins.
+    best-effort one loses most large images.
     """
 
     def __init__(
         self, node: Node, kind: type, topic: str, callback: Callable[[Any], None], depth: int = 1
     ) -> None:
         self.topic: str = node.resolve_topic_name(topic)
-        self.publishers = 0
+        self.publishers = self.skipped = 0
         self._node, self._kind, self._callback, self._depth = node, kind, callback, depth
         # Subscribing applies the remappings, so it needs the name from before them.
         self._unresolved_topic = topic
         self._subscription: Subscription | None = None
         self._match()
         self._timer = steady_timer(node, _MATCH_PERIOD, self._match)
+
+    @property
+    def is_compressed(self) -> bool:
+        return self._kind is CompressedImage
 
     def close(self) -> None:
         self._node.destroy_timer(self._timer)
@@ -53,12 +58,33 @@ class MatchedSubscription:
         )
 
 
+class _NewestSubscription(MatchedSubscription):
+    """Skips to the newest message, and counts those that it passes over.
+
+    A queue of one would skip too, but unseen, and DDS gives up on a large message that is still
+    arriving when the next one starts.
+    """
+
+    def __init__(self, node: Node, kind: type, topic: str, callback: Callable[[Any], None]) -> None:
+        super().__init__(node, kind, topic, lambda first: callback(self._newest(first)), _QUEUE)
+
+    def _newest(self, message: Any) -> Any:
+        assert self._subscription is not None
+        with (handle := self._subscription.handle):
+            for _ in range(_QUEUE):
+                if (taken := handle.take_message(self._kind, False)) is None:
+                    break
+                message = taken[0]
+                self.skipped += 1
+        return message
+
+
 def subscribe_to_camera(
     node: Node, transport: str, callback: Callable[[Any], None]
 ) -> MatchedSubscription:
-    """Hear `image`, or `image/compressed` if the transport is "compressed"."""
+    """Hear the newest frame on `image`, or on `image/compressed` for that transport."""
     if transport == "compressed":
         # As in image_transport, a remapping of `image` carries its compressed topic along.
         topic = node.resolve_topic_name("image").removesuffix("/compressed") + "/compressed"
-        return MatchedSubscription(node, CompressedImage, topic, callback)
-    return MatchedSubscription(node, Image, "image", callback)
+        return _NewestSubscription(node, CompressedImage, topic, callback)
+    return _NewestSubscription(node, Image, "image", callback)

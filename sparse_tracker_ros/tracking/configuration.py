@@ -10,11 +10,13 @@ from sparse_tracker_ros.algorithms import (
     DEFAULT_PRESET,
     resolve_settings,
 )
+from sparse_tracker_ros.algorithms.base import AlgorithmSettings
 from sparse_tracker_ros.settings import Settings, Spec, Value, setting
 from sparse_tracker_ros.tracking.tracker import SEED, Tracker
 from sparse_tracker_ros.vision.boxes import Box, parse_box
 
 PRESETS = tuple(dict.fromkeys(name for each in ALGORITHMS.values() for name in each.presets))
+READ_ONLY = ("image_transport", "require_loss_detection")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -39,6 +41,9 @@ class NodeSettings(Settings):
     )
     lost_timeout: float = setting(
         30.0, "Seconds after which a lost track ends. 0 searches for ever.", 0.0, 86400.0
+    )
+    require_loss_detection: bool = setting(
+        False, "Refuse any setting that never reports a loss. The launch file's `follow` sets it."
     )
 
     def __post_init__(self) -> None:
@@ -65,6 +70,11 @@ class Configuration:
         self.node = NodeSettings(**{name: given[name] for name in names & given.keys()})
         resolve_settings(self.node.algorithm, self.node.preset, {})
         self._groups = {algorithm: self._resolve_group(algorithm) for algorithm in ALGORITHMS}
+        if self.node.require_loss_detection and not self._groups[self.node.algorithm].detect_loss:
+            raise ValueError(
+                "a robot follows this tracker (require_loss_detection), so it must report a loss; "
+                f"preset paper and {self.node.algorithm}.detect_loss=false never do"
+            )
 
     def changed(self, values: Mapping[str, Any]) -> "Configuration":
         return Configuration({**self._given, **values})
@@ -86,7 +96,7 @@ class Configuration:
             for spec in settings.specs()
         }
 
-    def _resolve_group(self, algorithm: str) -> Settings:
+    def _resolve_group(self, algorithm: str) -> AlgorithmSettings:
         prefix = f"{algorithm}."
         overrides = {
             name.removeprefix(prefix): value

@@ -84,13 +84,16 @@ class Decoder:
         return pixels if conversion is None else cv2.cvtColor(pixels, conversion)
 
 
-def decode_depth(message: Any, rows: slice = slice(None), columns: slice = slice(None)) -> Floats:
-    """A depth Image, or a window of it, in metres. NaN marks a pixel with no reading."""
+def decode_depth(
+    message: Any, rows: slice | np.ndarray = slice(None), columns: slice | np.ndarray = slice(None)
+) -> Floats:
+    """A depth Image, or the part that these index, in metres. NaN marks a pixel with no reading."""
     if message.encoding.lower() not in _DEPTH:
         raise ValueError(f"a depth image must be 16UC1 or 32FC1, not {message.encoding!r}")
     dtype, unit = _DEPTH[message.encoding.lower()]
     values = _view(message, _Layout(1, dtype=dtype), message.height)[rows, columns]
-    valid = np.isfinite(values) & (values > 0)
+    # Some 16-bit cameras give their highest value for whatever is too far to measure.
+    valid = (values > 0) & (values < (65535 if dtype == "u2" else np.inf))
     return np.where(valid, values, np.float32("nan")).astype(np.float32) * np.float32(unit)
 
 
