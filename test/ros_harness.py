@@ -77,16 +77,19 @@ class Ros:
 
     def start(self, executable, parameters=None, remap=None, env=None, arguments=()):
         """Run one of the package's executables, without waiting for it."""
-        stem = self._folder / f"{executable}_{next(_numbers)}"
         code = f"from sparse_tracker_ros.nodes.start import {executable}; {executable}()"
         command = [sys.executable, "-c", code, "--ros-args", *arguments]
         for old, new in {"__ns": self.namespace, **(remap or {})}.items():
             command += ["-r", f"{old}:={new}"]
         if parameters:
-            path = stem.with_suffix(".yaml")
+            path = self._folder / f"{next(_numbers)}.yaml"
             path.write_text(yaml.safe_dump({"/**": {"ros__parameters": parameters}}))
             command += ["--params-file", str(path)]
-        self._processes.append(NodeProcess(command, stem.with_suffix(".log"), env))
+        return self.run(command, env)
+
+    def run(self, command, env=None):
+        """Start any command, to be stopped when the test ends."""
+        self._processes.append(NodeProcess(command, self._folder / f"{next(_numbers)}.log", env))
         return self._processes[-1]
 
     def wait_for(self, condition, what="the condition", timeout=TIMEOUT):

@@ -5,6 +5,8 @@ import os
 import tempfile
 from pathlib import Path
 
+from sparse_tracker_ros.nodes.environment import PROFILE_NAMES
+
 # Linux keeps the ports of these domains clear of ephemeral ones, and robots seldom use them.
 _DOMAINS = range(215, 233)
 
@@ -14,7 +16,7 @@ def isolate() -> None:
 
     Call it before `rclpy.init`.
     """
-    for name in ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER", "FASTRTPS_DEFAULT_PROFILES_FILE"):
+    for name in ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER", *PROFILE_NAMES):
         os.environ.pop(name, None)
     os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
     if os.environ.get("ROS_DISTRO") == "humble":

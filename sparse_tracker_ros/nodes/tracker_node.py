@@ -10,6 +10,7 @@ from vision_msgs.msg import Detection2D, Detection2DArray
 
 from sparse_tracker_ros.nodes import messages
 from sparse_tracker_ros.nodes.diagnostics import Diagnostics
+from sparse_tracker_ros.nodes.launch_plan import READY
 from sparse_tracker_ros.nodes.pose_publisher import PosePublisher
 from sparse_tracker_ros.nodes.running import run_node, steady_timer
 from sparse_tracker_ros.nodes.subscriptions import LATCHED, subscribe_to_camera
@@ -82,8 +83,7 @@ class TrackerNode(Node):
         return response
 
     def _on_ready(self, tracker: Tracker) -> None:
-        # The launch file waits for this line before it plays a bag.
-        self.get_logger().info(f"Ready to track with {tracker.algorithm} ({tracker.preset})")
+        self.get_logger().info(f"{READY} with {tracker.algorithm} ({tracker.preset})")
         self.on_state(self._session.state)
         self._session.use(tracker)
         self._schedule_work()
