@@ -6,6 +6,7 @@ import time
 from geometry_msgs.msg import Twist, TwistStamped
 from rclpy.duration import Duration
 from rclpy.node import Node
+from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import CompressedImage, Image
 from std_msgs.msg import Header
 from vision_msgs.msg import Detection2D, Detection2DArray
@@ -19,6 +20,9 @@ from sparse_tracker_ros.tracking.following import Following, FollowSettings, Sig
 from sparse_tracker_ros.vision.encodings import Decoder
 
 _PERIOD = 0.02
+_SHORTEST_RESTART = 0.5
+# Waiting for a lost detection to be sent again would hold up the newer ones behind it.
+_NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
 _FAREWELL = Duration(seconds=0.5)
 
 
@@ -39,11 +43,13 @@ class Follower(Node):
         self._following = Following(self._settings)
         kind = TwistStamped if self._settings.stamped else Twist
         self._publisher = self.create_publisher(kind, "cmd_vel", 10)
-        self._track_id: str | None = None
+        self._heard_at, self._silences, self._track_id = 0.0, 0, ""
         self._image_size: tuple[int, int] | None = None
         self._camera: MatchedSubscription | None = None
         self._logged = ""
-        self.create_subscription(Detection2DArray, "tracker/detections", self._on_detections, 1)
+        self.create_subscription(
+            Detection2DArray, "tracker/detections", self._on_detections, _NEWEST
+        )
         steady_timer(self, _PERIOD, self._on_tick)
 
     def stop_robot(self) -> None:
@@ -55,22 +61,26 @@ class Follower(Node):
         self._publisher.wait_for_all_acked(_FAREWELL)
 
     def _apply(self, settings: FollowerSettings) -> None:
-        self._following.settings = settings
+        self._settings = self._following.settings = settings
 
     def _on_detections(self, message: Detection2DArray) -> None:
+        now = time.monotonic()
+        # A tracker that has restarted gives its old ids to other targets.
+        self._silences += now - self._heard_at > max(_SHORTEST_RESTART, self._settings.timeout)
+        self._heard_at = now
         if not message.detections:
             self._following.stop("the target is not seen")
             return
         detection = message.detections[0]
-        position = _position(detection)
-        if detection.id != self._track_id:  # A change of image size always ends a track.
-            self._track_id, self._image_size = detection.id, None
+        position, track_id = _position(detection), f"{self._silences}/{detection.id}"
+        if track_id != self._track_id:  # A change of image size always ends a track.
+            self._track_id, self._image_size = track_id, None
         # A detection does not say where the middle of its image is. One frame will.
         if position is None and self._image_size is None and self._camera is None:
             self._camera = subscribe_to_camera(self, self._settings.image_transport, self._on_image)
         age = (self.get_clock().now().nanoseconds - nanoseconds(message.header.stamp)) / 1e9
-        sighting = Sighting(detection.id, detection_box(detection), position, self._image_size, age)
-        self._following.see(sighting, time.monotonic())
+        sighting = Sighting(track_id, detection_box(detection), position, self._image_size, age)
+        self._following.see(sighting, now)
 
     def _on_image(self, message: Image | CompressedImage) -> None:
         try:

@@ -55,15 +55,16 @@ class Loop:
         self.ros.wait_for(at_rest, "the robot to rest")
 
     def time_to_stop(self, since):
-        """Until the last command that moved the robot. A stop is known to have followed it."""
+        """Until the zero command that followed the last motion."""
         self.wait_until_at_rest()
-        return max(seconds(each) for each in self.commands if each.twist != Twist()) - since
+        last = max(index for index, each in enumerate(self.commands) if each.twist != Twist())
+        return seconds(self.commands[last + 1]) - since
 
     def now(self):
         return self.ros.node.get_clock().now().nanoseconds / 1e9
 
 
-def test_it_stops_while_the_target_is_hidden_then_resumes_and_settles(ros, record_property):
+def test_it_stops_while_the_target_is_hidden_then_resumes_and_settles(ros):
     loop = Loop(ros)
     loop.wait_until_driving()
     ros.set_parameters("camera", {"hidden": True})
@@ -84,25 +85,25 @@ def test_it_stops_while_the_target_is_hidden_then_resumes_and_settles(ros, recor
     ros.set_parameters("camera", {"hidden": False})
     ros.wait_for(lambda: errors()[0] < 0.1 and errors()[1] < 5, "the approach")
     loop.wait_until_at_rest()
-    record_property("stop delay, distance error, degrees", (delay, *errors()))
+    print("stopped after {:.3f} s; settled within {:.1%}, {:.1f} degrees".format(delay, *errors()))
     assert errors()[0] < 0.1
     assert errors()[1] < 5
 
 
-def test_it_stops_when_the_tracker_is_killed(ros, record_property):
+def test_it_stops_when_the_tracker_is_killed(ros):
     loop = Loop(ros)
     loop.wait_until_driving()
     loop.tracker.stopped = True
     loop.tracker.send_signal(signal.SIGKILL)
     delay = loop.time_to_stop(loop.now())
-    record_property("stop delay", delay)
+    print(f"stopped after {delay:.3f} s")
     assert delay < 0.3
     assert np.array_equal(position(loop.truths[-3]), position(loop.truths[-1]))
     assert np.linalg.norm(position(loop.truths[-1])) > 1.15 * DISTANCE
 
 
 @pytest.mark.parametrize("encoding", ["16UC1", "32FC1"])
-def test_the_pose_is_within_2_percent_with_a_third_of_depth_invalid(ros, encoding, record_property):
+def test_the_pose_is_within_2_percent_with_a_third_of_depth_invalid(ros, encoding):
     _, truths = start(ros, "tour", paused=True, depth_encoding=encoding)
     poses = ros.listen(PoseStamped, "tracker/pose")
     ros.wait_for(lambda: poses, "a pose")
@@ -111,6 +112,6 @@ def test_the_pose_is_within_2_percent_with_a_third_of_depth_invalid(ros, encodin
     truth_at = {seconds(truth): position(truth) for truth in truths}
     pairs = [(xyz(p.pose.position), truth_at[seconds(p)]) for p in poses if seconds(p) in truth_at]
     errors = [np.linalg.norm(found - true) / np.linalg.norm(true) for found, true in pairs]
-    record_property("poses, median and worst error", (len(errors), np.median(errors), max(errors)))
+    print(f"{len(errors)} poses: median error {np.median(errors):.2%}, worst {max(errors):.2%}")
     assert np.ptp([true[2] for _, true in pairs]) > 0.5
     assert np.percentile(errors, 95) < 0.02

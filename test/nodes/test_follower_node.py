@@ -24,6 +24,7 @@ class Rig:
         self.commands = ros.listen(TwistStamped if parameters.get("stamped") else Twist, "cmd_vel")
         self._detections = ros.publisher(Detection2DArray, "tracker/detections")
         self.age, self.depth, self.seen, self.track = 0.0, 4.0, True, "1"
+        self.box = Box(100, 80, 40, 40)
         self.feed = ros.node.create_timer(0.03, self._publish)
 
     @property
@@ -45,7 +46,7 @@ class Rig:
     def _publish(self):
         now = self.ros.node.get_clock().now().nanoseconds
         header = Header(stamp=stamp_message(now - round(self.age * 1e9)))
-        detection = detection_message(header, Box(100, 80, 40, 40), track_id=self.track)
+        detection = detection_message(header, self.box, track_id=self.track)
         detection.results[0].pose.pose.position.z = self.depth
         self._detections.publish(
             Detection2DArray(header=header, detections=[detection] * self.seen)
@@ -109,3 +110,18 @@ def test_with_no_pose_it_centres_the_target_in_each_tracks_image(ros):
     assert not ros.set_parameters("follower", {"max_turn_rate": -1.0}).successful
     assert ros.set_parameters("follower", {"max_turn_rate": 0.05}).successful
     ros.wait_for(lambda: rig.last.angular.z == -0.05, "the new limit")
+
+
+def test_a_restarted_trackers_target_is_not_held_to_the_old_ones_size(ros):
+    rig = Rig(ros)
+    rig.depth = 0.0
+    camera = ros.publisher(Image, "image", wait=False)
+    frame = image_message(Header(), np.zeros((240, 640), np.uint8))
+    ros.wait_for(lambda: camera.publish(frame) or rig.last.angular.z > 0.1, "a turn")
+    rig.feed.cancel()
+    rig.wait_until_stopped_and_silent()
+    ros.spin_for(0.3)
+    rig.box = Box(100, 80, 10, 10)
+    rig.feed.reset()
+    ros.wait_for(lambda: camera.publish(frame) or rig.last.angular.z > 0.3, "another turn")
+    assert all(command.linear.x == 0 for command in rig.commands)

@@ -86,13 +86,14 @@ class Director:
         self._start("tracker_node", algorithm=plan.algorithm)
         if plan.follow:
             self._start("follower")
-            self._wait(lambda: self._node.count_publishers("cmd_vel") > 0, "the follower")
         self._wait(lambda: self._state != "", "the tracker", _START_TIMEOUT)
         self._wait(lambda: self._roi.get_subscription_count() > 0, "the tracker")
         self._wait(self._camera.service_is_ready, "the camera")
         x, y, width, height = map(int, plan.roi)
         self._roi.publish(RegionOfInterest(x_offset=x, y_offset=y, width=width, height=height))
         self._wait(lambda: self._state != "idle", "the tracker to accept the box")
+        if plan.follow:  # Nodes find each other at their own pace.
+            self._wait(lambda: self._command != Twist(), "the follower to drive")
 
     def _play(self) -> None:
         end = self._plan.seconds or math.inf
