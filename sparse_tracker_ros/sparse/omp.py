@@ -11,8 +11,8 @@ Indices = NDArray[np.uint32]
 
 # Atoms are scanned in runs of a fixed length, which compile to straight vector code.
 _RUN = 128
-# OpenBLAS keeps a product of up to this many multiplications on the calling thread.
-_ONE_THREAD_PRODUCT = 262144
+_BLOCK = 32  # Signals whose correlations stay in the nearest cache together.
+_DEPTH = 6  # Values of each of four signals that stay in registers during a product.
 _NEGLIGIBLE = np.float32(1e-5)
 
 
@@ -41,24 +41,33 @@ class MatchingPursuit:
     """
 
     def __init__(self, dictionary: Floats, sparsity: int, *, positive: bool = False) -> None:
-        count, length = dictionary.shape
-        self._columns = np.zeros((length, -(-count // _RUN) * _RUN), np.float32)
-        self._columns[:, :count] = dictionary.T
-        self._gram = np.einsum("ki,kj->ij", self._columns, self._columns)
+        count, self._length = dictionary.shape
+        width = count + -count % _RUN
+        self._columns = _aligned_zeros(self._length + -self._length % _DEPTH, width)
+        self._columns[: self._length, :count] = dictionary.T
+        self._gram = _aligned_zeros(width, width)
+        np.einsum("ki,kj->ij", self._columns, self._columns, out=self._gram)
         self._sparsity, self._positive = sparsity, positive
 
     def encode(self, signals: Floats) -> SparseCodes:
         """One code for each row."""
         signals = np.ascontiguousarray(signals, np.float32)
-        if signals.shape[1:] != self._columns.shape[:1]:
-            raise ValueError(f"signals must be N x {len(self._columns)}, not {signals.shape}")
+        if signals.shape[1:] != (self._length,):
+            raise ValueError(f"signals must be N x {self._length}, not {signals.shape}")
         shape = (self._sparsity, len(signals))
         codes = SparseCodes(
             np.empty(shape, np.uint32), np.empty(shape, np.float32), np.empty(shape[1], np.float32)
         )
-        block = max(_ONE_THREAD_PRODUCT // self._columns.size, 1)
-        _pursue(signals, self._columns, self._gram, self._positive, block, *codes)
+        _pursue(signals, self._columns, self._gram, self._positive, *codes)
         return codes
+
+
+@kernel
+def _aligned_zeros(rows: int, columns: int) -> Floats:
+    """A matrix that starts on a cache line, so that no vector load straddles two."""
+    memory = np.zeros(rows * columns + 16, np.float32)
+    skip = -np.int64(memory.ctypes.data) % 64 // 4
+    return memory[skip : skip + rows * columns].reshape(rows, columns)
 
 
 @kernel
@@ -67,28 +76,29 @@ def _pursue(
     columns: Floats,
     gram: Floats,
     positive: bool,
-    block: int,
     all_atoms: Indices,
     all_weights: Floats,
     errors: Floats,
 ) -> None:
     """Take a block of signals through each step together, so that their arithmetic overlaps."""
     sparsity, width = len(all_atoms), len(gram)
-    correlations = np.empty((block, width), np.float32)
-    partial = np.empty((block, width), np.float32)
-    atoms = np.zeros((sparsity, block), np.uint32)
-    weights = np.zeros((sparsity, block), np.float32)
-    factor = np.zeros((sparsity, sparsity, block), np.float32)
-    projections = np.zeros((sparsity, block), np.float32)
-    for start in range(0, len(signals), block):
-        count = min(block, len(signals) - start)
-        batch, batch_errors = signals[start : start + count], errors[start:]
-        np.dot(batch, columns, correlations[:count])
+    batch = np.zeros((_BLOCK, len(columns)), np.float32)
+    correlations = _aligned_zeros(_BLOCK, width)
+    partial = np.empty((_BLOCK, width), np.float32)
+    atoms = np.zeros((sparsity, _BLOCK), np.uint32)
+    weights = np.zeros((sparsity, _BLOCK), np.float32)
+    factor = np.zeros((sparsity, sparsity, _BLOCK), np.float32)
+    projections = np.zeros((sparsity, _BLOCK), np.float32)
+    for start in range(0, len(signals), _BLOCK):
+        count = min(_BLOCK, len(signals) - start)
+        batch_errors = errors[start:]
         for i in range(count):
             energy = np.float32(0)
-            for j in range(batch.shape[1]):
-                energy += batch[i, j] * batch[i, j]
+            for j in range(signals.shape[1]):
+                batch[i, j] = value = signals[np.uint64(start + i), j]
+                energy += value * value
             batch_errors[i] = energy
+        _correlate(batch, columns, correlations)
         for step in range(sparsity):
             for old in range(2, step):  # _choose takes the first two atoms off as it scans.
                 source = correlations if old == 2 else partial
@@ -106,6 +116,27 @@ def _pursue(
                 batch_weights[i] = weights[step, i]
                 batch_atoms[i] = atoms[step, i] if weights[step, i] != 0 else np.uint32(0)
                 batch_errors[i] = max(batch_errors[i] - projections[step, i] ** 2, np.float32(0))
+
+
+@kernel
+def _correlate(batch: Floats, columns: Floats, correlations: Floats) -> None:
+    """A matrix product. At this size BLAS is slower, and at larger ones it wakes its threads."""
+    correlations[:] = 0
+    for run in range(columns.shape[1] // _RUN):
+        for i in range(0, _BLOCK, 4):
+            for first in range(0, len(columns), _DEPTH):
+                for place in range(_RUN):
+                    j = np.uint64(run * _RUN + place)
+                    a, b = correlations[i, j], correlations[i + 1, j]
+                    c, d = correlations[i + 2, j], correlations[i + 3, j]
+                    for offset in range(_DEPTH):
+                        k = np.uint64(first + offset)
+                        a += batch[i, k] * columns[k, j]
+                        b += batch[i + 1, k] * columns[k, j]
+                        c += batch[i + 2, k] * columns[k, j]
+                        d += batch[i + 3, k] * columns[k, j]
+                    correlations[i, j], correlations[i + 1, j] = a, b
+                    correlations[i + 2, j], correlations[i + 3, j] = c, d
 
 
 @kernel

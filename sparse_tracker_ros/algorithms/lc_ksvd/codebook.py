@@ -1,60 +1,84 @@
-"""The learnt dictionary, and the sparse coefficient histograms that it gives patches."""
+"""The dictionary of equation 1, and the sparse coefficient histograms that it gives regions."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from sparse_tracker_ros.algorithms.lc_ksvd.patches import GRID
+from sparse_tracker_ros.algorithms.lc_ksvd.patches import (
+    GradientPatches,
+    GreyPatches,
+    Grid,
+    Regions,
+    offsets,
+)
 from sparse_tracker_ros.algorithms.lc_ksvd.settings import LcKsvdSettings
 from sparse_tracker_ros.jit import Floats, kernel
 from sparse_tracker_ros.sparse.label_consistent import label_consistent_ksvd
 from sparse_tracker_ros.sparse.omp import Indices, MatchingPursuit, SparseCodes
+from sparse_tracker_ros.vision.boxes import Region
+from sparse_tracker_ros.vision.frame import Frame
 
-BORDER = 3
-"""Rings of patches round the target that serve as background. The inner two overlap its edge."""
+_BORDER_RINGS = 3
+_BORDER_PATCHES = 196
 _ITERATIONS = 3
-_POSITIVE = True
-_FLOOR = 1e-6
-_M = 0.0
+_FLOOR = 0.3
 
 
 class Histograms(NamedTuple):
+    """The patches of one or more regions: region by region, then row by row."""
+
     codes: SparseCodes
-    """A patch's weights are shares that sum to 1, or all 0 if it is occluded."""
+    """A patch's weights are its atoms' shares, or all 0 if it is occluded."""
     foreground: Floats
-    """M of equation 2: the cosine between a patch's class scores and the target's class."""
+    """M of equation 2: from 0 to 1, how much the classifier takes a patch for the target."""
 
 
 class Codebook:
     def __init__(
-        self, settings: LcKsvdSettings, random: np.random.Generator, patches: Floats
+        self, settings: LcKsvdSettings, random: np.random.Generator, frame: Frame, region: Region
     ) -> None:
-        """Learn equation 1 from a grid of patches that covers the target and its border."""
-        inside = np.pad(np.ones((GRID, GRID), bool), BORDER)
-        target, border = patches[inside], random.permutation(patches[~inside])[: GRID**2]
-        learnt = label_consistent_ksvd(
-            [target, border],
+        """Learn from the patches on the target, and from those along its border."""
+        self._settings = settings
+        grey = settings.patches == "grey"
+        self.patches = GreyPatches() if grey else GradientPatches(frame, region)
+        columns, rows = self.patches.grid
+        bordered = (columns + 2 * _BORDER_RINGS, rows + 2 * _BORDER_RINGS)
+        patches = self.patches.cut(frame, np.array([region], float), bordered)[0]
+        beyond = self.patches.beyond_target(bordered)
+        border = random.permutation(patches[(beyond > 0) & (beyond < _BORDER_RINGS)])
+        self.dictionary = label_consistent_ksvd(
+            [patches[beyond <= 0], border[:_BORDER_PATCHES]],
             settings.atoms_per_class,
             settings.sparsity,
             random,
             alpha=settings.alpha,
             beta=settings.beta,
             iterations=_ITERATIONS,
-            positive=_POSITIVE,
+            positive=True,
         )
-        self.atoms, self.classifier = learnt.atoms, np.ascontiguousarray(learnt.classifier)
-        self._pursuit = MatchingPursuit(self.atoms, settings.sparsity, positive=_POSITIVE)
-        self._occlusion_error = settings.occlusion_error
+        self._pursuit = MatchingPursuit(self.dictionary.atoms, settings.sparsity, positive=True)
 
-    def encode(self, patches: Floats) -> Histograms:
+    def spatial_kernel(self) -> Floats:
+        """k of equation 2 for a candidate's patches. It falls to 0 just outside the target."""
+        across, down = (
+            np.exp(-0.5 * (offsets(count) / (steps * self._settings.kernel_width)) ** 2)
+            for count, steps in zip(self.patches.grid, self.patches.steps)
+        )
+        on_target = np.clip(1 - self.patches.beyond_target(self.patches.grid), 0, 1)
+        return (np.outer(down, across) * on_target).astype(np.float32).ravel()
+
+    def encode(self, frame: Frame, regions: Regions, grid: Grid | None = None) -> Histograms:
+        patches = self.patches.cut(frame, regions, grid or self.patches.grid)
         codes = self._pursuit.encode(patches.reshape(-1, patches.shape[-1]))
-        foreground = _classify(codes.atoms, codes.weights, self.classifier, _M)
-        _to_shares(codes.weights, codes.errors, self._occlusion_error, _FLOOR)
+        classifier, weight = self.dictionary.classifier, self._settings.classifier_weight
+        foreground = _classify(codes.atoms, codes.weights, classifier, weight)
+        _to_shares(codes.weights, codes.errors, self._settings.occlusion_error, _FLOOR)
         return Histograms(codes, foreground)
 
 
 @kernel
-def _classify(atoms: Indices, weights: Floats, classifier: Floats, low: float) -> Floats:
+def _classify(atoms: Indices, weights: Floats, classifier: Floats, trust: float) -> Floats:
+    """The cosine between each code's two class scores and (1, 0), blended with 1."""
     count = atoms.shape[1]
     target, border = np.zeros(count, np.float32), np.zeros(count, np.float32)
     for step in range(len(atoms)):
@@ -63,7 +87,8 @@ def _classify(atoms: Indices, weights: Floats, classifier: Floats, low: float) -
             border[i] += classifier[atoms[step, i], 1] * weights[step, i]
     for i in range(count):
         length = np.sqrt(target[i] * target[i] + border[i] * border[i] + np.float32(1e-12))
-        target[i] = max(target[i] / length, np.float32(low))
+        cosine = max(target[i] / length, np.float32(0))
+        target[i] = np.float32(1 - trust) + np.float32(trust) * cosine
     return target
 
 

@@ -1,0 +1,195 @@
+"""A template that holds a signed weight for each atom at each place on the target.
+
+It is fitted so that, of all shifts in a wide window, only the target's scores high. The window is
+coded once, and every shifted candidate shares those codes.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from sparse_tracker_ros.algorithms.lc_ksvd.codebook import Codebook
+from sparse_tracker_ros.algorithms.lc_ksvd.patches import Regions, offsets
+from sparse_tracker_ros.algorithms.lc_ksvd.settings import LcKsvdSettings
+from sparse_tracker_ros.jit import Floats, kernel
+from sparse_tracker_ros.sparse.omp import Indices
+from sparse_tracker_ros.vision.boxes import Region
+from sparse_tracker_ros.vision.frame import Frame
+
+_WINDOW = 40
+_MOTION_SPREAD = 12.0
+_PEAK_SPREAD = 1.0
+_PEAK_EMPHASIS = 3.0
+_RIDGE = 0.2
+_FIRST_STEPS = 15
+_MEMORY = 40
+_FIRST_SHARE = 0.3
+_RECODE = False
+_REPLAY = 1
+
+
+class _Window(NamedTuple):
+    atoms: Indices
+    votes: Floats
+    """Each atom's share in its patch, times M of equation 2."""
+
+
+class _Example(NamedTuple):
+    window: _Window
+    ideal: Floats
+    """The scores wanted of its shifts: a bell at the target."""
+
+
+class DiscriminativeTemplate:
+    def __init__(
+        self,
+        settings: LcKsvdSettings,
+        codebook: Codebook,
+        random: np.random.Generator,
+        frame: Frame,
+        region: Region,
+    ) -> None:
+        self._codebook, self._random, self._rate = codebook, random, settings.learning_rate
+        self._kernel = codebook.spatial_kernel()
+        self._columns, self._rows = codebook.patches.grid
+        # Atoms x places. Places run backwards, the order in which a patch votes for shifts.
+        self._weights = np.zeros((len(codebook.dictionary.atoms), len(self._kernel)), np.float32)
+        self._across = offsets(_WINDOW + self._columns - 1).astype(np.float32)
+        self._down = offsets(_WINDOW + self._rows - 1).astype(np.float32)
+        self._prior = self._bell(0.0, 0.0, _MOTION_SPREAD)
+        self._prior *= np.outer(abs(self._down) < _WINDOW / 2, abs(self._across) < _WINDOW / 2)
+        self._centre, self._window = region, self._code_window(frame, region)
+        self._first = _Example(self._window, self._bell(0.0, 0.0, _PEAK_SPREAD))
+        self._memory: list[_Example] = []
+        for _ in range(_FIRST_STEPS):
+            self._descend([self._first], 1.0)
+        self.scores = self._score(self._window, self._weights)
+
+    def propose(self, frame: Frame, around: Region) -> Region:
+        """Where particles are drawn: about the likeliest of all the window's shifts."""
+        self._centre, self._window = around, self._code_window(frame, around)
+        self.scores = scores = self._score(self._window, self._weights)
+        posterior = scores * self._prior
+        row, column = divmod(int(posterior.argmax()), scores.shape[1])
+        if posterior[row, column] <= 0:
+            return around
+        across = float(self._across[column]) + _vertex(
+            *scores[row, column - 1 : column + 2].tolist()
+        )
+        down = float(self._down[row]) + _vertex(*scores[row - 1 : row + 2, column].tolist())
+        steps = self._codebook.patches.steps
+        return around.moved(across * around.width / steps[0], down * around.height / steps[1])
+
+    def likelihoods(self, frame: Frame, regions: Regions) -> Floats:
+        codes, foreground = self._codebook.encode(frame, regions)
+        return _score_candidates(codes.atoms, codes.weights * foreground, self._weights)
+
+    def update(self, frame: Frame, region: Region) -> None:
+        """One step on the latest window and on an earlier one, so that old views are kept."""
+        if _RECODE:
+            self._centre, self._window = region, self._code_window(frame, region)
+        centre, steps = self._centre, self._codebook.patches.steps
+        x, y = region.x - centre.x, region.y - centre.y
+        cos, sin = math.cos(centre.angle), math.sin(centre.angle)
+        across = (cos * x + sin * y) * steps[0] / centre.width
+        down = (cos * y - sin * x) * steps[1] / centre.height
+        latest = _Example(self._window, self._bell(across, down, _PEAK_SPREAD))
+        batch = [latest]
+        for _ in range(_REPLAY):
+            first = not self._memory or self._random.random() < _FIRST_SHARE
+            batch.append(
+                self._first if first else self._memory[self._random.integers(len(self._memory))]
+            )
+        self._descend(batch, self._rate)
+        if len(self._memory) < _MEMORY:
+            self._memory.append(latest)
+        else:
+            self._memory[self._random.integers(_MEMORY)] = latest
+
+    def _descend(self, examples: list[_Example], rate: float) -> None:
+        """Steepest descent on the squared error of the scores. Background may score below 0."""
+        ridge = _RIDGE * len(examples) / (self._kernel + np.float32(1e-3))
+        gradient = -ridge * self._weights
+        for window, ideal in examples[::-1]:
+            scores = self._score(window, self._weights)
+            emphasis = (1 + _PEAK_EMPHASIS * ideal) * ((scores > 0) | (ideal > 0.05))
+            _credit(*window, emphasis * (ideal - scores), self._columns, gradient)
+        direction = gradient * self._kernel
+        change = self._score(window, direction)
+        curvature = len(examples) * np.vdot(change * np.maximum(emphasis, 0.5), change)
+        curvature += np.vdot(ridge * direction, direction)
+        self._weights += float(rate * np.vdot(gradient, direction) / (curvature + 1e-9)) * direction
+
+    def _code_window(self, frame: Frame, centre: Region) -> _Window:
+        regions = np.array([centre], float)
+        codes, foreground = self._codebook.encode(frame, regions, (_WINDOW, _WINDOW))
+        shape = (-1, _WINDOW, _WINDOW)
+        return _Window(codes.atoms.reshape(shape), (codes.weights * foreground).reshape(shape))
+
+    def _score(self, window: _Window, weights: Floats) -> Floats:
+        return _score_shifts(*window, weights, self._columns)
+
+    def _bell(self, across: float, down: float, spread: float) -> Floats:
+        # Far from its peak a bell would turn denormal, which is slow.
+        x = np.exp(np.maximum(-0.5 * ((self._across - across) / spread) ** 2, -15))
+        y = np.exp(np.maximum(-0.5 * ((self._down - down) / spread) ** 2, -15))
+        return y[:, None] * x
+
+
+def _vertex(before: float, peak: float, after: float) -> float:
+    """Where the parabola through three scores peaks, relative to the middle one."""
+    return min(max(0.5 * (before - after) / min(before - 2 * peak + after, -1e-6), -0.6), 0.6)
+
+
+@kernel
+def _score_candidates(atoms: Indices, votes: Floats, weights: Floats) -> Floats:
+    places = weights.shape[1]
+    scores = np.zeros(atoms.shape[1] // places, np.float32)
+    for step in range(len(atoms)):
+        for candidate in range(len(scores)):
+            total = np.float32(0)
+            for place in range(places):
+                i = np.uint64(candidate * places + place)
+                total += votes[step, i] * weights[atoms[step, i], np.uint64(places - 1 - place)]
+            scores[candidate] += total
+    return scores
+
+
+@kernel
+def _score_shifts(atoms: Indices, votes: Floats, weights: Floats, columns: int) -> Floats:
+    """The score of every candidate that overlaps the window, each patch voting for all it lies in.
+
+    One column of patches reaches a narrow strip of scores, in which a vote is one run of memory.
+    """
+    steps, side, _ = atoms.shape
+    places = weights.shape[1]
+    scores = np.zeros((side + places // columns - 1, side + columns - 1), np.float32)
+    strip = np.empty(len(scores) * columns, np.float32)
+    for x in range(side):
+        strip[:] = 0
+        for y in range(side):
+            for step in range(steps):
+                atom, vote = atoms[step, y, x], votes[step, y, x]
+                for place in range(places):
+                    strip[np.uint64(y * columns + place)] += vote * weights[atom, place]
+        for row in range(len(scores)):
+            for column in range(columns):
+                scores[row, np.uint64(x + column)] += strip[np.uint64(row * columns + column)]
+    return scores
+
+
+@kernel
+def _credit(atoms: Indices, votes: Floats, errors: Floats, columns: int, gradient: Floats) -> None:
+    """The transpose of `_score_shifts`: hand each shift's error back to the weights that made it."""
+    steps, side, _ = atoms.shape
+    strip = np.empty(len(errors) * columns, np.float32)
+    for x in range(side):
+        for row in range(len(errors)):
+            for column in range(columns):
+                strip[np.uint64(row * columns + column)] = errors[row, np.uint64(x + column)]
+        for y in range(side):
+            for step in range(steps):
+                atom, vote = atoms[step, y, x], votes[step, y, x]
+                for place in range(gradient.shape[1]):
+                    gradient[atom, place] += vote * strip[np.uint64(y * columns + place)]
