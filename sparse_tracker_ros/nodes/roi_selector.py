@@ -62,6 +62,7 @@ class RoiSelector(Node):
             self._feed = Feed(self, self._settings.image_transport)
         if self._feed.refresh() and self._corners.cancel():
             self._screen.warn("Draw the box again", "the camera changed size or went back in time")
+        self._corners.refresh(self._feed.picture)
         timeout = self._settings.corner_timeout
         if self._corners.cancel(placed_before=time.monotonic() - timeout):
             self._screen.warn("First corner forgotten", f"no second came within {timeout:g} s")
@@ -95,7 +96,7 @@ class RoiSelector(Node):
             return
         self._targets.publish(detection_message(selection.picture.header, box))
         if self._targets.get_subscription_count():
-            self.get_logger().info("chose the box {:.0f},{:.0f},{:.0f},{:.0f}".format(*box))
+            self.get_logger().info("Chose the box {:.0f},{:.0f},{:.0f},{:.0f}".format(*box))
         else:
             self._screen.warn("No tracker", f"nothing subscribes to {self._targets.topic_name}")
 

@@ -33,9 +33,10 @@ class Selection:
 
     def camera_box(self) -> Box:
         """The band in the camera's pixels, clipped, or ValueError if it is too small."""
-        box = checked_box(self.picture.to_camera(self.band), self.picture.camera_size)
+        values = [round(value, 2) for value in self.picture.to_camera(self.band)]
+        box = checked_box(values, self.picture.camera_size)
         drawn = self.picture.from_camera(box)
-        if min(drawn.width, drawn.height) < MIN_DRAWN_SIDE - 1e-9:
+        if round(min(drawn.width, drawn.height), 1) < MIN_DRAWN_SIDE:
             raise ValueError(
                 f"the box is {drawn.width:.1f}x{drawn.height:.1f} pixels of the picture; "
                 f"each side must be at least {MIN_DRAWN_SIDE}"
@@ -73,6 +74,14 @@ class Corners:
                 self.pending = None
                 return own
         return None
+
+    def refresh(self, live: Picture | None) -> None:
+        """Follow the live picture if its stamp is the frozen one's, as with an unstamped camera.
+
+        The tracker will take that stamp for its newest frame, so the user must draw on that.
+        """
+        if self.pending and live and live.header.stamp == self.pending.picture.header.stamp:
+            self.pending.picture = live
 
     def cancel(self, placed_before: float = math.inf) -> bool:
         """Forget the first corner. True if there was one that old."""

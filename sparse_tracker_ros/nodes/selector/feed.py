@@ -28,8 +28,8 @@ class Feed:
         self._frame: Any = None
         self._box: Box | None = None
         self._frame_time = self._box_time = -math.inf
-        self._state = self._fault = ""
-        self._changed = False
+        self._state = self._logged = ""
+        self._changed = self._unreadable = False
         self._camera = subscribe_to_camera(node, image_transport, self._on_frame)
         self._tracker = [
             node.create_subscription(Detection2DArray, "tracker/detections", self._on_boxes, 1),
@@ -49,13 +49,9 @@ class Feed:
         try:
             image = self._decoder.decode(self._frame, rescale=True)
         except ValueError as error:
-            if str(error) != self._fault:
-                self._node.get_logger().warning(
-                    f"dropped a frame from {self._camera.topic}: {error}", throttle_duration_sec=1.0
-                )
-            self._fault = str(error)
+            self._report(f"Dropped a frame from {self._camera.topic}: {error}")
             return False
-        self._fault = ""
+        self._unreadable = False
         old, self.picture = self.picture, Picture(image, self._frame.header, self._fresh_box())
         return old is not None and (
             old.camera_size != self.picture.camera_size
@@ -64,17 +60,23 @@ class Feed:
 
     def caption(self) -> tuple[str, str]:
         """One line on how things stand, and the tracker state whose colour suits it."""
-        if self._fault:
+        if self._unreadable:
             return "Cannot read the camera: see the log", "lost"
         if self.picture is None:
             return f"Waiting for {self._camera.topic}", "idle"
+        if time.monotonic() - self._frame_time > _CAMERA_SILENCE:
+            return "No new frames from the camera", "idle"
         if self._fresh_box() is not None:
             return "Tracking", "tracking"
         if self._state == "lost":
             return "Target lost", "lost"
-        if time.monotonic() - self._frame_time > _CAMERA_SILENCE:
-            return "No new frames from the camera", "idle"
         return "Draw a box round the target", "idle"
+
+    def _report(self, fault: str) -> None:
+        self._unreadable = True
+        logger = self._node.get_logger()
+        if fault != self._logged and logger.warning(fault, throttle_duration_sec=1.0):
+            self._logged = fault
 
     def _fresh_box(self) -> Box | None:
         return self._box if self._frame_time - self._box_time < _BOX_LIFE else None

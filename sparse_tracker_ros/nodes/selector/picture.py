@@ -52,8 +52,8 @@ def compose(picture: Picture | None, band: Box | None, caption: str, state: str)
     if picture is not None:
         canvas[:FRAME_ROWS] = picture.pixels
     if band is not None:
-        # Grown by a pixel, so that it hides nothing inside and a lone corner shows as a dot.
-        outline = Box.around(*band.centre, band.width + 2, band.height + 2)
+        # Grown, so that it hides nothing inside and a lone corner shows.
+        outline = Box.around(*band.centre, max(band.width + 2, 5), max(band.height + 2, 5))
         draw_box(canvas[:FRAME_ROWS], outline, BAND_COLOUR)
     draw_caption(canvas[FRAME_ROWS:], caption, STATE_COLOURS[state])
     return canvas

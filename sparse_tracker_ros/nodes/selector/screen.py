@@ -38,7 +38,7 @@ class Screen:
         if selection is not None:
             self._notice_end = 0.0
             picture = selection.picture
-            pixels = compose(picture, selection.band, "Frozen until the second corner", "idle")
+            pixels = compose(picture, selection.band, "Now the opposite corner", "idle")
         else:
             picture = feed.picture
             noticing = time.monotonic() < self._notice_end
