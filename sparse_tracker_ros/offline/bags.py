@@ -3,8 +3,9 @@
 import collections
 import functools
 import logging
+import urllib.parse
 from collections.abc import Iterator
-from pathlib import Path
+from pathlib import Path, PosixPath
 from typing import Any, NamedTuple
 
 from rosbags import rosbag1, rosbag2
@@ -23,6 +24,13 @@ _log = logging.getLogger(__name__)
 class Topic(NamedTuple):
     kind: str
     messages: int
+
+
+class _UriPath(PosixPath):
+    """rosbags formats a .db3's path into a URI as it is, where #, ? and % have a meaning."""
+
+    def __format__(self, _: str) -> str:
+        return urllib.parse.quote(str(self), safe="/ ")
 
 
 def is_bag(path: Path) -> bool:
@@ -92,7 +100,10 @@ class Bag:
             raise ValueError(f"the message is damaged: {error}") from None
 
     def _reader(self) -> Any:
-        return rosbag1.Reader(self.path) if self._ros1 else rosbag2.Reader(self.path)
+        log = Path(f"{self.path}-wal")
+        if log.exists() and log.stat().st_size:
+            raise ValueError("its recorder did not close it")  # rosbags would pass over the log.
+        return rosbag1.Reader(self.path) if self._ros1 else rosbag2.Reader(_UriPath(self.path))
 
     def _salvage(self) -> Iterator[Record]:
         files = numbered_files(self.path, _ROS2_SUFFIXES) if self.path.is_dir() else [self.path]

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 Boxes = NDArray[np.float64]
 """One box a row: x, y, width, height, counted from 0."""
 
-_COLUMNS = (("x", "left"), ("y", "top"), ("w", "width"), ("h", "height"))
+_COLUMNS = (("x", "x1", "left"), ("y", "y1", "top"), ("w", "width"), ("h", "height"))
+_OTHER_KINDS_OF_BOX = {"x2", "xmax", "right", "cx", "xc"}
 
 
 def read_ground_truth(path: Path) -> Boxes:
@@ -23,8 +24,9 @@ def read_ground_truth(path: Path) -> Boxes:
         if not cells or cells[0].startswith("#"):
             continue
         values = [_number(cell) for cell in cells]
-        if not rows and values[0] is None and values.count(None) * 2 >= len(values):
-            order = _column_order(cells) or order  # A title, or the columns' names.
+        is_heading = not rows and values[0] is None and values.count(None) * 2 >= len(values)
+        if is_heading and not (len(cells) == 4 and _OTHER_KINDS_OF_BOX & {*map(str.lower, cells)}):
+            order = _column_order(cells) or order
             continue
         numbers = [value for value in values if value is not None and not math.isinf(value)]
         if not len(numbers) == len(cells) == 4 or min(numbers[order[2]], numbers[order[3]]) < 0:

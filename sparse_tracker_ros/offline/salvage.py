@@ -15,6 +15,8 @@ from typing import BinaryIO, NamedTuple
 from rosbags.rosbag1.reader import Header, RecordType, decompressors
 from rosbags.rosbag2.storage_mcap import DECOMPRESSORS
 
+from sparse_tracker_ros.offline.sqlite_pages import scan_messages
+
 _MCAP_MAGIC, _ROS1_MAGIC = b"\x89MCAP0\r\n", b"#ROSBAG V2.0\n"
 _SCHEMA, _CHANNEL, _MESSAGE, _CHUNK = 3, 4, 5, 6
 
@@ -36,7 +38,7 @@ def salvage(file: Path) -> Iterator[Record]:
         if stream.read(len(_ROS1_MAGIC)) == _ROS1_MAGIC:
             yield from _ros1(stream, {})
         else:
-            yield from _sqlite(file)
+            yield from _sqlite(file, stream)
 
 
 def _mcap(
@@ -81,18 +83,22 @@ def _ros1(stream: BinaryIO, connections: dict[int, tuple[str, str]]) -> Iterator
             yield Record(*connections[header.get_uint32("conn")], body)
 
 
-def _sqlite(file: Path) -> Iterator[Record]:
+def _sqlite(file: Path, stream: BinaryIO) -> Iterator[Record]:
     uri = f"{file.resolve().as_uri()}?mode=ro"
     with contextlib.closing(sqlite3.connect(uri, uri=True)) as database:
         # Makes SQLite accept a file that is shorter than its header says.
         database.execute("PRAGMA writable_schema = ON")
         rows = database.execute("SELECT id, name, type FROM topics")
         topics = {number: (name, kind) for number, name, kind in rows}
-        # One query a row: a cursor reads ahead, and would lose the last whole message.
-        query = "SELECT id, topic_id, data FROM messages WHERE id > ? ORDER BY id LIMIT 1"
-        row = (-1, 0, b"")
-        while row := database.execute(query, row[:1]).fetchone():
-            yield Record(*topics[row[1]], row[2])
+        last = -1
+        try:
+            # The pages alone would miss what a killed recorder left in its write-ahead log.
+            for row, topic, data in database.execute("SELECT id, topic_id, data FROM messages"):
+                yield Record(*topics[topic], data)
+                last = row
+        except sqlite3.DatabaseError:
+            for topic, data in scan_messages(stream, last):
+                yield Record(*topics[topic], data)
 
 
 def _read_up_to(stream: BinaryIO, size: int) -> bytes:

@@ -26,7 +26,8 @@ _RULES = (
     "Accuracy is averaged over frames, then over sequences and seeds. Frames without a label are "
     "left out. In AUC, success, mean IoU, precision and centre error, a tracker's last box counts "
     "while it reports a loss. OpenCV's trackers run with their defaults, and report a loss by "
-    "clearing their success flag. A name such as `osf` means the `tuned` preset. Sequences named "
+    "clearing their success flag; KCF clears it readily, and then stays where it was. "
+    "A name such as `osf` means the `tuned` preset. Sequences named "
     "`TLD-*` are long-term, those named `*-MIL` serve only the OSF paper's table, and all others "
     "are short-term."
 )
