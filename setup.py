@@ -27,7 +27,6 @@ setup(
         "pyyaml",
         "rosbags>=0.11,<0.12",
         "scipy>=1.8",
-        "threadpoolctl",
         "tqdm",
     ],
     extras_require={

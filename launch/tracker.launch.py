@@ -67,7 +67,7 @@ def list_topics(bag: Path) -> dict[str, str]:
     listing = subprocess.run([command, "topics", bag], capture_output=True, text=True)
     if listing.returncode:
         raise ValueError(listing.stderr.strip())
-    return {topic: kind for topic, kind in map(str.split, listing.stdout.splitlines())}
+    return dict(line.split() for line in listing.stdout.splitlines())
 
 
 def once_ready(tracker: Node, action: Action) -> Action:

@@ -13,6 +13,16 @@ _PROFILE_FILES = ("DEFAULT_FASTRTPS_PROFILES.xml", "DEFAULT_FASTDDS_PROFILES.xml
 _MIN_SHARED_MEMORY = 256 * 2**20
 
 
+def config_folder() -> Path:
+    """The shipped config/, in a checkout or under the prefix that pip or colcon installed to."""
+    folders = (
+        parent / place
+        for parent in Path(__file__).absolute().parents
+        for place in ("config", "share/sparse_tracker_ros/config")
+    )
+    return next(folder for folder in folders if (folder / "large_images.xml").is_file())
+
+
 def large_image_environment(
     environment: Mapping[str, str], config: Path, shared_memory: Path = Path("/dev/shm")
 ) -> dict[str, str]:

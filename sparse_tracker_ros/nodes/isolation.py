@@ -5,7 +5,11 @@ import os
 import tempfile
 from pathlib import Path
 
-from sparse_tracker_ros.nodes.environment import PROFILE_NAMES
+from sparse_tracker_ros.nodes.environment import (
+    PROFILE_NAMES,
+    config_folder,
+    large_image_environment,
+)
 
 # Linux keeps the ports of these domains clear of ephemeral ones, and robots seldom use them.
 _DOMAINS = range(215, 233)
@@ -14,7 +18,7 @@ _DOMAINS = range(215, 233)
 def isolate() -> None:
     """Keep this process and its children on loopback, in a domain that no other such run has.
 
-    Call it before `rclpy.init`.
+    They also get the launch file's settings for large images. Call it before `rclpy.init`.
     """
     for name in ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER", *PROFILE_NAMES):
         os.environ.pop(name, None)
@@ -22,6 +26,7 @@ def isolate() -> None:
     if os.environ.get("ROS_DISTRO") == "humble":
         os.environ["ROS_LOCALHOST_ONLY"] = "1"
     os.environ["ROS_DOMAIN_ID"] = str(_claim_domain())
+    os.environ.update(large_image_environment(os.environ, config_folder()))
 
 
 def _claim_domain() -> int:
