@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import cv2
+import numpy as np
 from rclpy.duration import Duration
 from rclpy.node import Node
 from sensor_msgs.msg import Image
@@ -93,7 +94,7 @@ class Camera(Node):
             received, image = device.read()
             if not received:
                 raise ValueError(f"camera {name} has stopped giving frames")
-            self._publish(self._header(), image)
+            self._publish(self._header(), np.asarray(image))
 
         self._every(_DEVICE_POLL_RATE, publish)
 
