@@ -45,10 +45,8 @@ class RoiSelector(Node):
         self._reset = self.create_client(Trigger, "tracker/reset")
         self._marker = DragMarker(self, self._on_mouse, self._stop_tracking)
         self.create_subscription(PointStamped, "~/clicked_point", self._on_rviz_click, 10)
-        self.create_subscription(Point, "~/image_mouse_left", self._on_pixel_click, 10)
-        self.create_subscription(
-            PointStamped, "~/clicked_pixel", lambda click: self._on_pixel_click(click.point), 10
-        )
+        self.create_subscription(Point, "~/image_mouse_left", self._on_rqt_click, 10)
+        self.create_subscription(PointStamped, "~/clicked_pixel", self._on_foxglove_click, 10)
         steady_timer(self, 1 / self._settings.picture_rate, self._tick)
 
     def _tick(self) -> None:
@@ -75,8 +73,11 @@ class RoiSelector(Node):
             reason = f"it is in frame {click.header.frame_id!r}; set Fixed Frame to {FRAME_ID!r}"
             self._screen.warn("Click ignored", reason)
 
-    def _on_pixel_click(self, click: Point) -> None:
-        self._on_mouse("click", "image viewer", (click.x, click.y))
+    def _on_rqt_click(self, click: Point) -> None:
+        self._on_mouse("click", "rqt_image_view", (click.x, click.y))
+
+    def _on_foxglove_click(self, click: PointStamped) -> None:
+        self._on_mouse("click", "Foxglove", (click.point.x, click.point.y))
 
     def _on_mouse(self, gesture: Gesture, source: str, spot: Spot) -> None:
         picture = self._feed.picture if self._feed else None
