@@ -47,8 +47,8 @@ def storage_file(bag):
     return bag if bag.is_file() else next(f for f in bag.iterdir() if f.name != "metadata.yaml")
 
 
-def write_video(path, frames, codec="MJPG", fps=25):
-    writer = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*codec), fps, frames[0].shape[1::-1])
+def write_video(path, frames, codec="MJPG", fps=25, size=SIZE):
+    writer = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*codec), fps, size)
     assert writer.isOpened()
     for frame in frames:
         writer.write(frame)

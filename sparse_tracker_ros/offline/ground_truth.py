@@ -18,25 +18,32 @@ def read_ground_truth(path: Path) -> Boxes:
     """A frame's row is all NaN if the target is not visible, and all 0 if it is not labelled."""
     lines = path.read_text(encoding="utf-8-sig", errors="replace").splitlines()
     rows: list[list[float]] = []
+    as_written: list[str] = []
     order = [0, 1, 2, 3]
     for number, line in enumerate(lines, 1):
         cells = _cells(line)
-        if not cells or cells[0].startswith("#"):
+        if not cells or cells[0] == "#":
             continue
-        values = [_number(cell) for cell in cells]
-        is_heading = not rows and values[0] is None and values.count(None) * 2 >= len(values)
-        if is_heading and not (len(cells) == 4 and _OTHER_KINDS_OF_BOX & {*map(str.lower, cells)}):
+        if not rows and _is_heading(cells):
             order = _column_order(cells) or order
             continue
-        numbers = [value for value in values if value is not None and not math.isinf(value)]
-        if not len(numbers) == len(cells) == 4 or min(numbers[order[2]], numbers[order[3]]) < 0:
+        values = [value for value in map(_number, cells) if value is not None]
+        if not len(values) == len(cells) == 4 or min(values[order[2]], values[order[3]]) < 0:
             raise ValueError(
                 f"{path}, line {number}: expected x, y, width, height as four numbers in UTF-8 "
                 f"text, with no negative size, not {line[:80]!r}"
             )
-        rows.append([numbers[column] for column in order])
+        rows.append([values[column] for column in order])
+        as_written += cells
     if not rows:
         raise ValueError(f"{path} has no row of x, y, width, height in UTF-8 text")
+    for mark in ".,":
+        marked = [cell for cell in as_written if mark in cell]
+        if marked and all(re.fullmatch(r"[1-8][.,]\d{3}", cell) for cell in marked):
+            raise ValueError(
+                f"{path}: the mark in {marked[0]} may set off thousands or decimals; "
+                "leave it out, or add a fourth decimal"
+            )
     boxes = np.array(rows)
     hidden = np.isnan(boxes).any(axis=1)
     boxes[:, :2] -= 1
@@ -46,17 +53,27 @@ def read_ground_truth(path: Path) -> Boxes:
 
 
 def _cells(line: str) -> list[str]:
-    text = line.replace('"', "").strip().rstrip(",;").strip()
-    if ";" in text or ("\t" in text and not re.search(r",\s", text) and text.count("\t") == 3):
-        text = text.replace(",", ".")  # Where commas do not separate, they are decimal marks.
-    return re.split(r"\s*[,;|]\s*|\s+", text) if text.strip(",; \t") else []
+    text = line.replace('"', "").rstrip(",; \t").strip()
+    # Where something else separates the four, a comma is a decimal mark.
+    others = ";" in text or (text.count("\t") == 3 and not re.search(r",\s", text))
+    return re.split(r"\s*;\s*|\s+" if others else r"\s*[,|]\s*|\s+", text) if text else []
 
 
 def _number(cell: str) -> float | None:
     try:
-        return float(cell)
+        value = float(cell.replace(",", "."))
     except ValueError:
         return None
+    return None if math.isinf(value) else value
+
+
+def _is_heading(cells: list[str]) -> bool:
+    """A title or the columns' names; not a row of #N/A, nor the names of another kind of box."""
+    names = {cell.lower() for cell in cells}
+    if len(cells) == 4 and (len(names) == 1 or names & _OTHER_KINDS_OF_BOX):
+        return False
+    words = [_number(cell) is None for cell in cells]
+    return words[0] and 2 * sum(words) >= len(cells)
 
 
 def _column_order(names: list[str]) -> list[int]:

@@ -43,6 +43,19 @@ def test_another_kind_of_box_is_not_misread(tmp_path, names):
         read(tmp_path, f"{names}\n1,2,3,4\n")
 
 
+@pytest.mark.parametrize("row", ["#N/A,2,3,4", "#N/A,#N/A,#N/A,#N/A"])
+def test_a_spreadsheets_error_is_not_taken_for_a_remark(tmp_path, row):
+    with pytest.raises(ValueError, match="line 1"):
+        read(tmp_path, f"{row}\n1,2,3,4\n")
+
+
+@pytest.mark.parametrize("text", ["1.014;2,5;3;4", "1,014\t2\t3\t4"])
+def test_a_mark_that_may_set_off_thousands_is_refused(tmp_path, text):
+    with pytest.raises(ValueError, match="thousands or decimals"):
+        read(tmp_path, text)
+    assert read(tmp_path, "2.125,21.500,3,4").tolist() == [[1.125, 20.5, 3, 4]]
+
+
 def test_an_empty_file(tmp_path):
     with pytest.raises(ValueError, match="no row"):
         read(tmp_path, "\n")
