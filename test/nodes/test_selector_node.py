@@ -128,7 +128,7 @@ def test_a_bad_parameter_is_refused_with_its_range(ros):
 def test_a_box_drawn_slowly_ends_up_on_the_moving_target_and_the_menu_stops_it(ros):
     ros.start("tracker_node")
     states = ros.listen(String, "tracker/state", LATCHED)
-    desk = Desk(ros, {"corner_timeout": 600}).watch()
+    desk = Desk(ros, {"corner_timeout": 600}, listen=False).watch()
     detections = ros.listen(Detection2D, "tracker/detection")
     ros.wait_for(lambda: states, "the tracker to be ready")
     answers = ros.listen(Detection2DArray, "tracker/detections")
@@ -142,6 +142,21 @@ def test_a_box_drawn_slowly_ends_up_on_the_moving_target_and_the_menu_stops_it(r
         camera.publish(frame)
         ros.wait_for(lambda: answers and answers[-1].header == frame.header, "the tracker")
         return view.box
+
+    def repeat_until(state, action):
+        """The two nodes may find each other seconds after they have found this test."""
+
+        def reached():
+            action()
+            ros.spin_for(0.5)
+            return states[-1].data == state
+
+        ros.wait_for(reached, state)
+
+    play(0)
+    ros.wait_for(lambda: desk.image.header == answers[-1].header, "a frame to practise on")
+    repeat_until("tracking", lambda: desk.replay(*recorded("drag up and left")))
+    repeat_until("idle", lambda: desk.replay(*recorded("menu")))
 
     drawn = play(0)
     ros.wait_for(lambda: desk.image.header == answers[-1].header, "the first frame")
