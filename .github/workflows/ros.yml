@@ -15,7 +15,7 @@ jobs:
     timeout-minutes: 45
     container:
       image: ros:${{ matrix.distro }}-ros-base
-      # Docker's 64 MB of shared memory is less than one of the large-image profile's segments.
+      # Docker's 64 MB of shared memory cannot hold a 32 MiB DDS segment for each node.
       options: --shm-size 2g
     strategy:
       fail-fast: false
@@ -35,6 +35,7 @@ jobs:
 
       - name: Install dependencies as on a robot
         run: |
+          # shellcheck source=/dev/null
           source "/opt/ros/$ROS_DISTRO/setup.bash"
           apt-get update
           apt-get install --yes python3-venv
@@ -44,6 +45,7 @@ jobs:
 
       - name: colcon build
         run: |
+          # shellcheck source=/dev/null
           source "/opt/ros/$ROS_DISTRO/setup.bash"
           "$PACKAGE/.venv/bin/python" -m colcon build
 

@@ -9,6 +9,7 @@ from pathlib import Path, PosixPath
 from typing import Any, NamedTuple
 
 from rosbags import rosbag1, rosbag2
+from rosbags.rosbag2.storage_mcap import DECOMPRESSORS
 from rosbags.typesys import Stores, get_typestore
 
 from sparse_tracker_ros.offline.ordering import numbered_files
@@ -17,6 +18,7 @@ from sparse_tracker_ros.offline.salvage import Record, salvage
 IMAGE, COMPRESSED_IMAGE = "sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage"
 _CAMERA_INFO, _TF = "sensor_msgs/msg/CameraInfo", "tf2_msgs/msg/TFMessage"
 _ROS2_SUFFIXES = (".mcap", ".db3")
+_ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 
 _log = logging.getLogger(__name__)
 
@@ -35,7 +37,7 @@ class _UriPath(PosixPath):
 
 def is_bag(path: Path) -> bool:
     if path.is_dir():
-        return (path / "metadata.yaml").exists() or bool(numbered_files(path, _ROS2_SUFFIXES))
+        return bool(numbered_files(path, (*_ROS2_SUFFIXES, ".zstd")))
     return path.suffix.lower() in (*_ROS2_SUFFIXES, ".bag") or path.name == "metadata.yaml"
 
 
@@ -95,6 +97,9 @@ class Bag:
         store = _standard_types(self._ros1)
         deserialise = store.deserialize_ros1 if self._ros1 else store.deserialize_cdr
         try:
+            # Only metadata.yaml says that each message is compressed, and it may be out of reach.
+            if not self._ros1 and data[:4] == _ZSTD_MAGIC:
+                data = DECOMPRESSORS["zstd"](data, 0)
             return deserialise(data, self.topics[topic].kind)
         except Exception as error:
             raise ValueError(f"the message is damaged: {error}") from None

@@ -57,6 +57,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def execute(arguments: argparse.Namespace) -> int:
     configuration = _configuration(arguments)
     box = configuration.node.initial_box() if arguments.roi is None else parse_box(arguments.roi)
+    if not arguments.class_id.isprintable():
+        raise ValueError(f"--class-id must be one line of text, not {arguments.class_id!r}")
     still, paths = arguments.save_first_frame, arguments.output or [outputs.STANDARD_OUTPUT]
     for path in paths:
         outputs.check_output_name(path)

@@ -21,7 +21,7 @@ from sparse_tracker_ros.vision.frame import check_image_size
 
 _VIDEO_SUFFIXES = (".mp4", ".avi", ".mkv", ".mov", ".webm", ".m4v", ".mpg", ".mpeg")
 _CAMERA_SUFFIXES = (".jpg", ".jpeg", ".png")
-IMAGE_SUFFIXES = (*_CAMERA_SUFFIXES, ".bmp", ".tif", ".tiff", ".pgm", ".ppm", ".webp")
+_IMAGE_SUFFIXES = (*_CAMERA_SUFFIXES, ".bmp", ".tif", ".tiff", ".pgm", ".ppm", ".webp")
 NANOSECONDS = 10**9
 _DEFAULT_FPS = 30.0
 _ENDS_EARLY = "%s seems truncated or damaged: it ends after %d of its %d frames"
@@ -52,18 +52,27 @@ def open_source(path: Path, topic: str | None = None) -> Source:
     """`topic` chooses among a bag's cameras. Raises ValueError if there is nothing to read."""
     if not path.exists():
         raise ValueError(f"{path} does not exist")
-    if is_bag(path):
+    footage = _footage_in(path) if path.is_dir() else None
+    # A stray .mcap, such as an earlier run's output, does not turn a folder of frames into a bag.
+    if is_bag(path) and (footage is None or (path / "metadata.yaml").exists()):
         return BagImages(path, topic)
     if topic:
         raise ValueError(f"{path} is not a bag, so it has no topic {topic}")
-    if not path.is_dir():
-        return Video(path)
-    if (path / "img").is_dir():
-        return ImageFolder(path / "img")
-    videos = numbered_files(path, _VIDEO_SUFFIXES)
-    if len(videos) == 1 and len(numbered_files(path, IMAGE_SUFFIXES)) < 2:
-        return Video(videos[0])
-    return ImageFolder(path)
+    path = footage or path
+    return ImageFolder(path) if path.is_dir() else Video(path)
+
+
+def _footage_in(folder: Path) -> Path | None:
+    """Its `img` folder, its one video, or itself if it holds images."""
+    if (folder / "img").is_dir():
+        return folder / "img"
+    videos, images = (
+        numbered_files(folder, _VIDEO_SUFFIXES),
+        numbered_files(folder, _IMAGE_SUFFIXES),
+    )
+    if len(videos) == 1 and len(images) < 2:
+        return videos[0]
+    return folder if images else None
 
 
 class Video(Source):
@@ -85,7 +94,11 @@ class Video(Source):
                     told = round(capture.get(cv2.CAP_PROP_POS_MSEC) * 1e6)
                     stamp = told if told > stamp else stamp + round(NANOSECONDS / self.fps)
                 if number >= start:
-                    yield SourceFrame(number, stamp, "", np.asarray(capture.retrieve()[1]))
+                    decoded, image = capture.retrieve()
+                    if decoded:
+                        yield SourceFrame(number, stamp, "", np.asarray(image))
+                    else:
+                        _log.warning("skipping frame %d: OpenCV cannot decode it", number)
                 number += 1
         finally:
             capture.release()
@@ -108,11 +121,11 @@ class Video(Source):
 
 class ImageFolder(Source):
     def __init__(self, folder: Path) -> None:
-        self._files = numbered_files(folder, IMAGE_SUFFIXES)
+        self._files = numbered_files(folder, _IMAGE_SUFFIXES)
         self.count = len(self._files)
         if not self._files:
             raise ValueError(
-                f"{folder} holds no bag, no single video and no image ({' '.join(IMAGE_SUFFIXES)})"
+                f"{folder} holds no bag, no single video and no image ({' '.join(_IMAGE_SUFFIXES)})"
             )
 
     def frames(self, start: int = 0) -> Iterator[SourceFrame]:

@@ -97,7 +97,7 @@ def test_the_video_shows_the_box(command, bag, name):
     assert change[y : y + height, x].mean() > 3 * change[y : y + height, x + 60 :].mean()
 
 
-@pytest.mark.parametrize("label", ["=1+1", "+A1", "-2", "@SUM(A1)", '\t=A("b,c")'])
+@pytest.mark.parametrize("label", ["=1+1", "+A1", "-2", "@SUM(A1)", ' =A("b,c")'])
 def test_a_class_id_stays_text(command, bag, label):
     rows = rows_of(command("run", bag, "--roi", ROI, f"--class-id={label}").out)
     assert {row["class_id"] for row in rows} == {f"'{label}"}
@@ -152,6 +152,7 @@ def test_without_a_display_the_first_frame_can_be_saved(command, bag, monkeypatc
         (["--start", "5s"], "past the last frame"),
         (["--start", "1.5"], "frame number or a time"),
         (["--topic", "/other"], "/camera/image (30 frames)"),
+        (["--class-id", "a\r=1"], "one line of text"),
         (["-o", "boxes.xlsx"], "use .csv"),
         (["-o", "./kept.csv"], "same name"),
         (["-o", "kept.csv/below.csv"], "not a writable folder"),

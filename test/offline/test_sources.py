@@ -184,6 +184,18 @@ def test_images_are_read_as_a_person_counts(tmp_path, name):
     assert_same(read(folder), FRAMES)
 
 
+@pytest.mark.parametrize("stray", ["found.mcap", "seen.mp4", "metadata.yaml"])
+def test_other_files_do_not_hide_a_folder_of_images(tmp_path, stray):
+    folder = write_images(tmp_path / "images", FRAMES)
+    (folder / stray).touch()
+    assert_same(read(folder), FRAMES)
+
+
+def test_compressed_messages_are_read_without_their_metadata(tmp_path):
+    bag = write_bag(tmp_path / "recording", FRAMES, compression="MESSAGE")
+    assert_same(read(storage_file(bag)), FRAMES)
+
+
 def test_images_named_by_their_time(tmp_path):
     for fraction, image in zip(["05", "25", "5"], FRAMES):
         cv2.imwrite(str(tmp_path / f"1305031102.{fraction}.png"), image)

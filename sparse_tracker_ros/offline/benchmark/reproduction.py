@@ -48,9 +48,9 @@ def osf(results: Results) -> list[str]:
         f"{', '.join(map(str, LEARNING_RATES))}. It is chosen on the very sequence that it is "
         "scored on, so it is no forecast for other footage.",
         table([*header, "Centre error, paper", "Ours"], rows),
-        f"The gap to the paper is {means[0] - means[1]:.1f} points of success with one setting, "
-        f"and {means[0] - means[2]:.1f} with lambda tuned. In OTB's ground truth the boxes of Girl "
-        "and Twinnings change size, which OSF's cannot, and OTB's Girl is only 128x96, so its "
+        f"Ours minus the paper's is {means[1] - means[0]:+.1f} points of success with one setting, "
+        f"and {means[2] - means[0]:+.1f} with lambda tuned. In OTB's ground truth the boxes of "
+        "Girl and Twinnings change size, which OSF's cannot, and OTB's Girl is only 128x96, so its "
         "centre error is not comparable." + _missing(names, published.OSF),
     ]
 
@@ -68,7 +68,7 @@ def lc_ksvd(results: Results) -> list[str]:
         "consistent K-SVD sparse coding and kernel particle filter*, tables 1 and 2. "
         f"{_METHOD}, with one setting for all sequences.",
         _iou_table("Sequence", rows),
-        f"The gap to the paper is {theirs.overlap - ours.overlap:.2f} of mean IoU."
+        f"Ours minus the paper's is {ours.overlap - theirs.overlap:+.2f} of mean IoU."
         + _missing(names, published.LC_KSVD),
     ]
 
