@@ -4,6 +4,10 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from sparse_tracker_ros.nodes.start import limit_threads
+
+limit_threads()
+
 # No deadline, because an example may be the one that compiles a kernel.
 settings.register_profile(
     "seeded",

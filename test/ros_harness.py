@@ -56,7 +56,8 @@ class Ros:
     Relative names are in that namespace. Callbacks run only inside `wait_for` and `spin_for`.
     """
 
-    def __init__(self, folder):
+    def __init__(self, folder, quiet=False):
+        self._quiet = quiet
         self.namespace = f"/test_{os.getpid()}_{next(_numbers)}"
         self.node = rclpy.create_node("probe", namespace=self.namespace)
         self._executor = SingleThreadedExecutor()
@@ -69,7 +70,8 @@ class Ros:
     def __exit__(self, *_):
         for process in self._processes:
             process.stop()
-            print(process.log)
+            if not self._quiet:
+                print(process.log)
         self._executor.shutdown()
         self.node.destroy_node()
         for process in self._processes:

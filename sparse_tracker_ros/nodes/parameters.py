@@ -1,7 +1,7 @@
 """ROS parameters, declared from Settings classes."""
 
 from collections.abc import Callable, Collection, Mapping
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from rcl_interfaces.msg import (
     FloatingPointRange,
@@ -15,6 +15,16 @@ from rclpy.parameter import Parameter
 from sparse_tracker_ros.settings import Settings, Spec, Value
 
 _Settings = TypeVar("_Settings", bound=Settings)
+_Checked = TypeVar("_Checked")
+
+
+class _Group(NamedTuple):
+    names: Collection[str]
+    check: Callable[[Mapping[str, Any]], Any]
+    apply: Callable[[Any], None]
+
+
+_GROUPS: dict[Node, list[_Group]] = {}
 
 
 def declare_settings(
@@ -37,14 +47,13 @@ def declare_settings(
     for name, spec in specs.items():
         declare(node, spec, getattr(settings, name), on_change is None or name in read_only)
 
-    def change(values: Mapping[str, Any]) -> None:
+    def apply(changed: _Settings) -> None:
         nonlocal settings
-        changed = settings.override(values)
         if on_change is not None:
             on_change(changed)
         settings = changed
 
-    on_parameters(node, specs, change)
+    on_parameters(node, specs, lambda values: settings.override(values), apply)
     return settings
 
 
@@ -71,17 +80,31 @@ def declare(node: Node, spec: Spec, value: Value, read_only: bool) -> None:
 
 
 def on_parameters(
-    node: Node, names: Collection[str], apply: Callable[[Mapping[str, Any]], None]
+    node: Node,
+    names: Collection[str],
+    check: Callable[[Mapping[str, Any]], _Checked],
+    apply: Callable[[_Checked], None],
 ) -> None:
-    """Pass changes of these parameters to `apply`, whose ValueError refuses them with a reason."""
+    """Pass changes of these parameters to `check`, and its result to `apply`.
+
+    A ValueError refuses the request with its reason. All of a node's groups are checked before any
+    is applied, so that a refused request changes nothing.
+    """
 
     def on_set(parameters: list[Parameter]) -> SetParametersResult:
-        values = {each.name: each.value for each in parameters if each.name in names}
         try:
-            if values:
-                apply(values)
+            changes = [
+                (group.apply, group.check(values))
+                for group in groups
+                if (values := {p.name: p.value for p in parameters if p.name in group.names})
+            ]
+            for apply_change, checked in changes:
+                apply_change(checked)
         except ValueError as error:
             return SetParametersResult(successful=False, reason=str(error))
         return SetParametersResult(successful=True)
 
-    node.add_on_set_parameters_callback(on_set)
+    groups = _GROUPS.setdefault(node, [])
+    if not groups:
+        node.add_on_set_parameters_callback(on_set)
+    groups.append(_Group(names, check, apply))

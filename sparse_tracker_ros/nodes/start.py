@@ -6,12 +6,16 @@ import os
 import signal
 
 
+def limit_threads() -> None:
+    """Call before NumPy loads. Matrices here are small: a pool would only spin on other cores."""
+    for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
+        os.environ.setdefault(name, "1")
+
+
 def _start(module: str) -> None:
     # Imports take a second or so. Ctrl-C in that time has nothing to clean up.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    # Matrices here are small: a thread pool would only spin on cores that the robot needs.
-    for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
-        os.environ.setdefault(name, "1")
+    limit_threads()
     importlib.import_module(f"{__package__}.{module}").main()
 
 

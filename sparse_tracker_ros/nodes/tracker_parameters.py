@@ -24,11 +24,14 @@ class TrackerParameters:
         parameters = self.configuration.parameters()
         for spec, value in parameters.items():
             declare(node, spec, value, read_only=spec.name in READ_ONLY)
-        on_parameters(node, {spec.name for spec in parameters}, self._change)
+        on_parameters(node, {spec.name for spec in parameters}, self._check, self._apply)
 
-    def _change(self, values: Mapping[str, Any]) -> None:
+    def _check(self, values: Mapping[str, Any]) -> Configuration:
+        return self.configuration.changed(values)
+
+    def _apply(self, new: Configuration) -> None:
         if not self._is_mirroring:
-            old, self.configuration = self.configuration, self.configuration.changed(values)
+            old, self.configuration = self.configuration, new
             self._on_change(old, self.configuration)
             self._mirror_soon.trigger()
 

@@ -1,0 +1,143 @@
+"""Each function measures one thing and returns it as a Markdown table."""
+
+import itertools
+import statistics
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+import psutil
+from markdown_table import table
+from node_benchmark.peers import clip, there_and_back
+from ros_harness import Ros
+from sample_frames import stamp_of, view
+from sensor_msgs.msg import Image, RegionOfInterest
+from vision_msgs.msg import Detection2DArray
+
+from sparse_tracker_ros import Tracker
+from sparse_tracker_ros.nodes.launch_plan import READY
+from sparse_tracker_ros.nodes.messages import nanoseconds, stamp_message
+from sparse_tracker_ros.vision.encodings import Decoder
+
+VGA, FULL_HD = (640, 480), (1920, 1080)
+# Size, encoding, rate and seconds. Twelve seconds fill the history.
+STREAMS = [
+    (VGA, "bgr8", 30, 5),
+    (VGA, "yuyv", 30, 5),
+    (VGA, "bgr8", 120, 12),
+    (FULL_HD, "bgr8", 30, 12),
+    (FULL_HD, "yuyv", 30, 7),
+]
+
+
+class Run(NamedTuple):
+    latency_ms: float
+    answered: float
+    with_box: float
+    cores: float
+    resident_mib: float
+
+
+def start_up(folder):
+    rows = []
+    with tempfile.TemporaryDirectory() as cache:
+        for case, target in [("First start", 45), ("Kernels cached", 3)]:
+            with Ros(folder, quiet=True) as ros:
+                began = time.monotonic()
+                process = ros.start("tracker_node", env={"NUMBA_CACHE_DIR": cache})
+                ros.wait_for(lambda: READY in process.log)  # noqa: B023
+                rows.append([case, f"{time.monotonic() - began:.1f} s", f"{target} s"])
+    return table(["Start to ready", "Measured", "Target"], rows)
+
+
+def streams(folder):
+    Tracker().warm_up()
+    rows = []
+    for size, encoding, rate, seconds in STREAMS:
+        echo = _stream(folder, size, encoding, rate, 4, is_echo=True)
+        run = _stream(folder, size, encoding, rate, seconds, is_echo=False)
+        own = _own_time_ms(size, encoding, rate)
+        rows.append(
+            [
+                f"{size[0]}x{size[1]} {encoding}, {rate} Hz",
+                *(f"{ms:.2f}" for ms in (echo.latency_ms, run.latency_ms, own)),
+                f"{run.latency_ms - echo.latency_ms - own:.2f}",
+                f"{run.answered:.1%}",
+                f"{run.with_box:.1%}",
+                f"{run.cores:.2f}",
+                f"{run.resident_mib:.0f}",
+            ]
+        )
+        print(*rows[-1], sep="  ", flush=True)
+    head = ["Camera", "Echo node, ms", "Tracker node, ms", "`update` alone, ms", "Overhead, ms"]
+    target = ["Target", "", "", "", "1", "99%", "", "1", "450 at 640x480"]
+    return table([*head, "Answered", "With a box", "Cores", "Resident, MiB"], [*rows, target])
+
+
+def soak(folder, frames=100_000, frames_a_track=100):
+    with Ros(folder, quiet=True) as ros:
+        process = ros.start("tracker_node")
+        ros.wait_for(lambda: READY in process.log)
+        arrays = ros.listen(Detection2DArray, "tracker/detections")
+        camera = ros.publisher(Image, "image")
+        boxes = ros.publisher(RegionOfInterest, "tracker/roi")
+        messages = clip(VGA, "bgr8")
+        rows, with_box = [], 0
+        for number, index in zip(range(1, frames + 1), there_and_back(range(len(messages)))):
+            messages[index].header.stamp = stamp_message(stamp_of(number))
+            camera.publish(messages[index])
+            with_box += bool(ros.wait_for(lambda: arrays).pop().detections)
+            if number % frames_a_track == 1:
+                x, y, width, height = map(round, view(index).box)
+                boxes.publish(RegionOfInterest(x_offset=x, y_offset=y, width=width, height=height))
+            if number == frames // 100 or number % (frames // 4) == 0:
+                starts = process.log.count("started on box")
+                resident = psutil.Process(process.pid).memory_info().rss / 2**20
+                rows.append([f"{number:,}", f"{with_box:,}", f"{starts:,}", f"{resident:.1f}"])
+                print(*rows[-1], sep="  ", flush=True)
+    return table(["Frames", "With a box", "Restarts", "Resident, MiB"], rows)
+
+
+def _stream(folder, size, encoding, rate, seconds, is_echo):
+    with Ros(folder, quiet=True) as ros:
+        peer = [sys.executable, str(Path(__file__).with_name("peers.py"))]
+        namespace = ["--ros-args", "-r", f"__ns:={ros.namespace}"]
+        if is_echo:
+            process = ros.run([*peer, "echo", *namespace])
+        else:
+            box = ",".join(map(str, view(0, size).box))
+            process = ros.start("tracker_node", {"initial_roi": box})
+            ros.wait_for(lambda: READY in process.log)
+        usage, latencies, boxes, marks = psutil.Process(process.pid), [], [], []
+
+        def on_answer(array):
+            latencies.append((time.time_ns() - nanoseconds(array.header.stamp)) / 1e6)
+            boxes.append(len(array.detections))
+            if len(latencies) % rate == 1:
+                marks.append((time.monotonic(), sum(usage.cpu_times()[:2])))
+
+        ros.node.create_subscription(Detection2DArray, "tracker/detections", on_answer, 1000)
+        ros.wait_for(lambda: ros.node.count_publishers("tracker/detections"))
+        count = rate * seconds
+        camera = ros.run([*peer, "camera", *map(str, (*size, encoding, rate, count)), *namespace])
+        ros.wait_for(lambda: camera.poll() is not None)
+        cores = (marks[-1][1] - marks[0][1]) / (marks[-1][0] - marks[0][0])
+        resident = usage.memory_info().rss / 2**20
+    median = statistics.median(latencies)
+    return Run(median, len(latencies) / count, sum(boxes) / count, cores, resident)
+
+
+def _own_time_ms(size, encoding, rate):
+    """At the camera's pace, on a frame just written to memory: both cool the caches, as in a node."""
+    images = there_and_back([Decoder().decode(message) for message in clip(size, encoding)])
+    tracker, times = Tracker(), []
+    tracker.init(next(images), view(0, size).box)
+    for image in itertools.islice(images, 3 * rate):
+        time.sleep(1 / rate)
+        image = image.copy()
+        began = time.perf_counter()
+        tracker.update(image)
+        times.append(time.perf_counter() - began)
+    return 1000 * statistics.median(times)

@@ -1,0 +1,63 @@
+"""The benchmark's other processes: a camera with its frames ready, and a node that only echoes."""
+
+import itertools
+import sys
+import time
+
+import rclpy
+from rclpy.node import Node
+from sample_frames import encode, view
+from sensor_msgs.msg import Image
+from vision_msgs.msg import Detection2DArray
+
+from sparse_tracker_ros.nodes.messages import stamp_message
+from sparse_tracker_ros.nodes.running import run_node
+from sparse_tracker_ros.nodes.subscriptions import subscribe_to_camera
+
+CLIP = 24
+
+
+def there_and_back(frames):
+    """Endless smooth motion from a short clip."""
+    return itertools.cycle([*frames, *frames[-2:0:-1]])
+
+
+def clip(size, encoding):
+    messages = []
+    for number in range(CLIP):
+        fields = vars(encode(view(number, size).image, encoding))
+        data = fields.pop("data")
+        messages.append(Image(**fields))
+        messages[-1].data.frombytes(data)
+    return messages
+
+
+def camera(width, height, encoding, rate, count):
+    rclpy.init()
+    publisher = rclpy.create_node("camera").create_publisher(Image, "image", 5)
+    messages = there_and_back(clip((int(width), int(height)), encoding))
+    while not publisher.get_subscription_count():
+        time.sleep(0.05)
+    start = time.monotonic() + 0.5
+    for number, message in zip(range(int(count)), messages):
+        time.sleep(max(start + number / float(rate) - time.monotonic(), 0))
+        message.header.stamp = stamp_message(time.time_ns())
+        publisher.publish(message)
+    time.sleep(0.3)
+    rclpy.shutdown()
+
+
+def echo():
+    node = Node("tracker")
+    publisher = node.create_publisher(Detection2DArray, "~/detections", 10)
+    subscribe_to_camera(
+        node, "raw", lambda image: publisher.publish(Detection2DArray(header=image.header))
+    )
+    return node
+
+
+if __name__ == "__main__":
+    if sys.argv[1] == "echo":
+        run_node(echo)
+    else:
+        camera(*sys.argv[2:7])
