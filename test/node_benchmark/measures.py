@@ -130,7 +130,7 @@ def _stream(folder, size, encoding, rate, seconds, is_echo):
 
 
 def _own_time_ms(size, encoding, rate):
-    """At the camera's pace, on a frame just written to memory: both cool the caches, as in a node."""
+    """At the camera's pace and on a fresh copy of each frame, so caches are as in a node."""
     images = there_and_back([Decoder().decode(message) for message in clip(size, encoding)])
     tracker, times = Tracker(), []
     tracker.init(next(images), view(0, size).box)

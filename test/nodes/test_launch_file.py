@@ -13,7 +13,7 @@ from vision_msgs.msg import Detection2D
 from sparse_tracker_ros.nodes.launch_plan import READY
 from sparse_tracker_ros.nodes.messages import image_message
 
-LAUNCH = ["ros2", "launch", "sparse_tracker_ros", "tracker.launch.py"]
+LAUNCH = ["ros2", "launch", "--noninteractive", "sparse_tracker_ros", "tracker.launch.py"]
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -27,7 +27,7 @@ def launch(ros, tmp_path, parameters=None, **arguments):
         arguments["params_file"] = tmp_path / "parameters.yaml"
         arguments["params_file"].write_text(parameters)
     given = [f"{name}:={value}" for name, value in arguments.items()]
-    return ros.run([*LAUNCH, "--noninteractive", f"namespace:={ros.namespace}", *given])
+    return ros.run([*LAUNCH, f"namespace:={ros.namespace}", *given])
 
 
 @pytest.mark.parametrize(

@@ -11,18 +11,17 @@ cv_bridge = pytest.importorskip("cv_bridge")
 IMAGE = np.random.default_rng(0).integers(0, 256, (48, 64, 3), np.uint8)
 FAMILIES = ["mono", "bgr", "rgb", "bgra", "rgba"]
 MOSAICS = [f"bayer_{order}8" for order in ("rggb", "bggr", "gbrg", "grbg")]
-# Row padding is a multiple of every pixel size here, since cv_bridge shears any other.
-PADDINGS = [0, 24]
 
 
-@pytest.mark.parametrize("padding", PADDINGS)
+@pytest.mark.parametrize("padding", [0, 1, 24])
 @pytest.mark.parametrize(
     "encoding", [*(f"{name}{bits}" for name in FAMILIES for bits in (8, 16)), *MOSAICS, "yuv422"]
 )
 def test_colour_conversions_agree(encoding, padding):
     message = encode(IMAGE, encoding, padding)
     wanted = "mono8" if encoding.startswith("mono") else "bgr8"
-    expected = cv_bridge.CvBridge().imgmsg_to_cv2(message, wanted)
+    # cv_bridge shears padded rows, so it gets the same picture without them.
+    expected = cv_bridge.CvBridge().imgmsg_to_cv2(encode(IMAGE, encoding), wanted)
     np.testing.assert_array_equal(Decoder().decode(message), expected)
 
 
