@@ -23,26 +23,33 @@ _TOLERANCE = 2e-6
 _RIDGE = 1e-10
 
 
-def feature_sign_search(atoms: Floats, signal: Floats, penalty: float) -> Doubles:
-    """The s that minimises |signal - s @ atoms|^2 / 2 + penalty * |s|_1. Each row is an atom."""
+def feature_sign_search(
+    atoms: Floats, signal: Floats | Doubles, penalty: float, most_atoms: int | None = None
+) -> Doubles:
+    """The s that minimises |signal - s @ atoms|^2 / 2 + penalty * |s|_1. Each row is an atom.
+
+    If the search needs more than `most_atoms`, it stops with the best s on those that it has.
+    """
     if atoms.ndim != 2 or signal.shape != atoms.shape[1:]:
         raise ValueError(f"atoms of shape {atoms.shape} cannot code a signal of {signal.shape}")
     if not penalty > 0:
         raise ValueError(f"the penalty must be above 0, not {penalty}")
-    return _search(np.ascontiguousarray(atoms, np.float32), signal.astype(float), float(penalty))
+    # The optimum needs no more atoms than the signal is long, but a swap passes through one more.
+    room = min(len(atoms) if most_atoms is None else most_atoms, len(signal) + 1)
+    atoms = np.ascontiguousarray(atoms, np.float32)
+    return _search(atoms, signal.astype(float), float(penalty), room)
 
 
 @kernel
-def _search(atoms: Floats, signal: Doubles, penalty: float) -> Doubles:
+def _search(atoms: Floats, signal: Doubles, penalty: float, room: int) -> Doubles:
     count, length = atoms.shape
-    room = min(count, length + 1)
     active, values, signs = np.empty(room, np.int64), np.empty(room), np.empty(room)
     factor = np.empty((room, room))
     residual, slopes = np.empty(length, np.float32), np.empty(count)
     solution, thresholds = np.zeros(count), np.empty(count)
+    slack = _TOLERANCE * math.sqrt(_exact_dot(signal, signal))
     for atom in range(count):
-        scale = math.sqrt(_dot(atoms[atom], atoms[atom]) * _exact_dot(signal, signal))
-        thresholds[atom] = penalty + _TOLERANCE * scale
+        thresholds[atom] = penalty + slack * math.sqrt(_dot(atoms[atom], atoms[atom]))
     shortlist = np.empty(min(count, _SHORTLIST), np.int64)
     size = listed = 0
     for _ in range(100 * (room + 1)):  # Each step lowers the objective; this is for rounding.

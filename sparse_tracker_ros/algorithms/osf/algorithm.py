@@ -1,5 +1,6 @@
-"""OSF's frame loop (the paper's section 5)."""
+"""OSF's search and its updates (the paper's section 5)."""
 
+import math
 from collections import deque
 from collections.abc import Mapping
 from typing import ClassVar
@@ -8,19 +9,21 @@ import cv2
 import numpy as np
 
 from sparse_tracker_ros.algorithms.base import Algorithm, Estimate
-from sparse_tracker_ros.algorithms.colour_model import ColourModel, colour_bins
-from sparse_tracker_ros.algorithms.osf import bayes
-from sparse_tracker_ros.algorithms.osf.haar import HaarFeatures
+from sparse_tracker_ros.algorithms.osf.bayes import NaiveBayes
+from sparse_tracker_ros.algorithms.osf.colour_vote import ColourVote
+from sparse_tracker_ros.algorithms.osf.haar import Bags, HaarFeatures, random_features
 from sparse_tracker_ros.algorithms.osf.picture import draw_model
-from sparse_tracker_ros.algorithms.osf.selection import Bags, select
+from sparse_tracker_ros.algorithms.osf.selection import select
 from sparse_tracker_ros.algorithms.osf.settings import PAPER, OsfSettings
 from sparse_tracker_ros.algorithms.osf.window import Grid, Window
 from sparse_tracker_ros.jit import Floats, Pixels
 from sparse_tracker_ros.vision.boxes import Region
 from sparse_tracker_ros.vision.frame import Frame
 
-_COLOUR_RATE = 0.03
-_STILL = 0.02
+# A patch is at rest if it has changed less than a shift by this many cells would change it.
+_REST_SHIFT = 0.1
+# Responses closer than this differ by rounding alone.
+_TIE = 1e-4
 
 
 class Osf(Algorithm):
@@ -30,25 +33,22 @@ class Osf(Algorithm):
         self, settings: OsfSettings, random: np.random.Generator, frame: Frame, region: Region
     ) -> None:
         self._settings, self._random = settings, random
-        self._grid = grid = Grid(settings, region, frame.colour)
-        self._pool = HaarFeatures.draw(settings, grid, random)
+        self._grid = grid = Grid(settings, region)
+        self._positives = grid.starts[grid.distances <= settings.positive_radius]
+        self._negatives = grid.starts[grid.distances > settings.negative_radius]
         searched = grid.distances <= settings.search_radius
         self._prior = np.where(searched, -settings.motion_penalty * grid.distances**2, -np.inf)
-        self._positives = grid.starts[grid.distances <= settings.positive_radius]
-        self._outside = grid.distances > settings.negative_radius
-        self._negatives = grid.starts[self._outside]
+
         self._window = window = grid.look(frame, region)
-        self._colours = ColourModel(colour_bins(window.cells), grid.target)
-        self._template = self._resting = grid.patch(window)
-        self._first = self._sample(window)
-        self._memory = deque([self._first], settings.memory_frames)
-        self._sets: deque[int] = deque()
-        self._chosen = np.empty(0, np.int64)
-        self._gaussians = self._first_gaussians = np.empty((0, 2, 2), np.float32)
-        self._age = 0
-        self._reselect(self._first)
-        for _ in range(settings.feature_sets - 1):
-            self._reselect(self._sample(window, hard=True))
+        self._template = self._resting = window.patch
+        self._colours = ColourVote(grid, window) if settings.colour_weight else None
+        self._pool = self._draw_pool()
+        self._first = self._draw_bags(window)
+        self._recent = deque([self._first], settings.memory_frames)
+        self._classifiers: deque[NaiveBayes] = deque(maxlen=settings.feature_sets)
+        self._frames = self._updates_since_selection = 0
+        for _ in range(settings.feature_sets):
+            self._select([self._draw_bags(window)])
         self._response = self._respond(window)
 
     def locate(self, frame: Frame, around: Region) -> Estimate:
@@ -57,95 +57,83 @@ class Osf(Algorithm):
         self._response = response = self._respond(window)
         belief = response + self._prior
         row, column = divmod(int(belief.argmax()), len(belief))
-        strength = float(np.tanh(max(response[row, column], 0)))
-        if belief[row, column] - belief[grid.radius, grid.radius] < 1e-4:
+        if belief[row, column] < belief[grid.radius, grid.radius] + _TIE:
             row = column = grid.radius
-        if not self._outside[row, column] and self._at_rest(grid.patch(window)):
+        strength = math.tanh(max(response[row, column], 0))
+        # The peak is never exactly where the samples were taken. Learning from it on a still
+        # scene would repeat that small error every frame, and the box would creep away.
+        if grid.distances[row, column] <= self._settings.negative_radius and self._at_rest(window):
             return Estimate(around, strength)
-        across, down = float(column - grid.radius), float(row - grid.radius)
-        if self._settings.interpolate:
-            across += _vertex(response[row], column)
-            down += _vertex(response[:, column], row)
-        return Estimate(grid.moved(around, across, down), strength)
+        across = _vertex(response[row], column) if self._settings.interpolate else 0.0
+        down = _vertex(response[:, column], row) if self._settings.interpolate else 0.0
+        return Estimate(grid.region_at(around, column + across, row + down), strength)
 
     def learn(self, frame: Frame, region: Region) -> None:
         settings = self._settings
-        self._age += 1
+        self._frames += 1
+        if self._frames % settings.learning_step:
+            return
         self._window = window = self._grid.look(frame, region)
-        patch = self._grid.patch(window)
-        if not self._at_rest(patch):
-            self._resting = patch
-        if settings.colour_weight:
-            self._colours.learn(colour_bins(window.cells), self._grid.target, _COLOUR_RATE)
-        remembered = self._age % settings.memory_step == 0
-        bags = self._sample(window, hard=remembered)
-        if remembered:
-            self._memory.append(bags)
-        fresh = _fit(self._features, bags)
-        self._gaussians = bayes.blend(self._gaussians, fresh, settings.learning_rate)
-        due = settings.reselect_every and self._age % settings.reselect_every == 0
-        if due or _correlation(patch, self._template) < settings.reselect_below:
-            self._reselect(bags)
-            self._template = patch
+        if not self._at_rest(window):
+            self._resting = window.patch
+        if self._colours:
+            self._colours.learn(window, settings.learning_step)
+        bags = self._draw_bags(window)
+        self._recent.append(bags)
+        for classifier in self._classifiers:
+            classifier.update(bags, settings.learning_rate**settings.learning_step)
+
+        self._updates_since_selection += 1
+        due = self._updates_since_selection == settings.reselect_every
+        if due or _correlation(window.patch, self._template) < settings.reselect_below:
+            earlier = [self._recent[i] for i in self._random.permutation(len(self._recent) - 1)]
+            self._select([bags, self._first, *earlier][: settings.selection_frames])
+            self._template, self._updates_since_selection = window.patch, 0
 
     def draw(self) -> Pixels:
-        return draw_model(self._grid, self._window, self._features, self._gaussians, self._response)
-
-    def _at_rest(self, patch: Floats) -> bool:
-        change = cv2.norm(patch, self._resting, cv2.NORM_L2SQR)
-        return change <= _STILL * cv2.norm(patch[1:, 1:], patch[:-1, :-1], cv2.NORM_L2SQR) / 2
+        return draw_model(self._grid, self._window, self._classifiers, self._response)
 
     def _respond(self, window: Window) -> Floats:
-        settings, grid = self._settings, self._grid
-        gaussians = bayes.blend(self._first_gaussians, self._gaussians, settings.first_frame_weight)
-        side = len(grid.distances)
-        limits = settings.spread_floor, settings.vote_limit
-        response = bayes.respond(window.integrals, self._features, gaussians, side, *limits)
-        if settings.colour_weight:
-            likelihood = self._colours.likelihood(colour_bins(window.cells))
-            inside = cv2.blur(likelihood, (grid.width, grid.height), anchor=(0, 0))
-            response += settings.colour_weight * inside[:side, :side]
+        """The mean log ratio of the features, for each candidate.
+
+        The window is scored as one long row. That wastes the places where a candidate wraps round
+        the edge, but it vectorises.
+        """
+        starts = self._grid.starts
+        votes = np.zeros(starts[-1, -1] + 1, np.float32)
+        for classifier in self._classifiers:
+            classifier.add_votes(window.integrals, votes)
+        voters = sum(len(classifier.features.weights) for classifier in self._classifiers)
+        response = votes.take(starts) / max(voters, 1)
+        if self._colours:
+            response += self._settings.colour_weight * self._colours.respond(window)
         return response
 
-    def _sample(self, window: Window, hard: bool = False) -> Bags:
-        settings = self._settings
-        drawn = self._random.integers(len(self._negatives), size=settings.negatives)
-        if hard and settings.hard_negatives:
-            ranked = np.argsort(-self._respond(window)[self._outside])
-            hardest = self._random.choice(
-                ranked[: 8 * settings.hard_negatives], settings.hard_negatives
-            )
-            drawn = np.concatenate([drawn, hardest])
-        starts = np.concatenate([self._positives, self._negatives[drawn]])
+    def _select(self, frames: list[Bags]) -> None:
+        """Replace the oldest classifier with one on the features that suit these frames."""
+        pool = self._draw_pool() if self._settings.redraw_pool else self._pool
+        features = select(pool, frames, self._settings.sparsity)
+        self._classifiers.append(NaiveBayes(self._settings, features, self._first, self._recent))
+
+    def _draw_pool(self) -> HaarFeatures:
+        channels = len(self._window.integrals)
+        return random_features(self._settings, self._grid, channels, self._random)
+
+    def _draw_bags(self, window: Window) -> Bags:
+        negatives = self._random.choice(self._negatives, self._settings.negatives)
+        starts = np.concatenate([self._positives, negatives])
         return Bags(window.integrals, starts, len(self._positives))
 
-    def _reselect(self, bags: Bags) -> None:
-        settings = self._settings
-        earlier = [old for old in self._memory if old is not bags]
-        others = [earlier[i] for i in self._random.permutation(len(earlier))]
-        frames = [bags, self._first, *others] if self._age else [bags]
-        chosen = select(self._pool, frames[: settings.selection_frames], settings.sparsity)
-        features = self._pool.subset(chosen)
-        gaussians, *later = (_fit(features, old) for old in self._memory)
-        for fresh in later:
-            gaussians = bayes.blend(gaussians, fresh, settings.learning_rate**settings.memory_step)
-        retired = self._sets.popleft() if len(self._sets) == settings.feature_sets else 0
-        self._sets.append(len(chosen))
-        self._chosen = np.concatenate([self._chosen[retired:], chosen])
-        self._gaussians = np.concatenate([self._gaussians[retired:], gaussians])
-        first = _fit(features, self._first)
-        self._first_gaussians = np.concatenate([self._first_gaussians[retired:], first])
-        self._features = self._pool.subset(self._chosen)
-
-
-def _fit(features: HaarFeatures, bags: Bags) -> Floats:
-    return bayes.fit(features.measure(bags.integrals, bags.starts), bags.positives)
+    def _at_rest(self, window: Window) -> bool:
+        patch = window.patch
+        across, down = cv2.norm(patch[:, 1:], patch[:, :-1]), cv2.norm(patch[1:], patch[:-1])
+        return cv2.norm(patch, self._resting) <= _REST_SHIFT * min(across, down)
 
 
 def _correlation(patch: Floats, template: Floats) -> float:
     """Equation 7, on zero-mean patches."""
     patch, template = patch - patch.mean(), template - template.mean()
-    return float((patch * template).sum() / (cv2.norm(patch) * cv2.norm(template) + 1e-6))
+    return float(np.vdot(patch, template) / (cv2.norm(patch) * cv2.norm(template) + 1e-6))
 
 
 def _vertex(line: Floats, peak: int) -> float:
@@ -154,4 +142,4 @@ def _vertex(line: Floats, peak: int) -> float:
         return 0.0
     before, top, after = line[peak - 1 : peak + 2].tolist()
     bend = 2 * top - before - after
-    return min(max((after - before) / (2 * bend), -0.5), 0.5) if bend > 1e-4 else 0.0
+    return min(max((after - before) / (2 * bend), -0.5), 0.5) if bend > _TIE else 0.0

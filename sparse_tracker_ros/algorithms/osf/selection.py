@@ -2,34 +2,25 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from sparse_tracker_ros.algorithms.osf.haar import HaarFeatures, Offsets
+from sparse_tracker_ros.algorithms.osf.haar import Bags, HaarFeatures
 from sparse_tracker_ros.jit import Floats, kernel
 from sparse_tracker_ros.sparse.feature_sign import feature_sign_search
 
-
-class Bags(NamedTuple):
-    """One frame's training samples. Features are measured only when they are needed."""
-
-    integrals: Floats
-    starts: Offsets
-    positives: int
-    """How many of `starts`, from the first on, are on the target."""
+# Bounds the time under extreme settings. The presets cannot reach it: they have fewer samples.
+_MOST_FEATURES = 256
 
 
-def select(pool: HaarFeatures, frames: Sequence[Bags], sparsity: float) -> NDArray[np.int64]:
+def select(pool: HaarFeatures, frames: Sequence[Bags], sparsity: float) -> HaarFeatures:
     """The features with which the lasso tells the positive samples from the negative."""
-    values = np.hstack([pool.measure(bags.integrals, bags.starts) for bags in frames])
+    values = np.hstack([pool.measure(bags) for bags in frames])
+    _standardise(values)
     positive = np.hstack([np.arange(len(bags.starts)) < bags.positives for bags in frames])
     labels = np.where(positive, 1.0, -1.0)
-    _standardise(values)
-    chosen = np.flatnonzero(feature_sign_search(values, labels - labels.mean(), sparsity))
-    # On a featureless patch nothing is chosen, and any feature is as good as another.
-    return chosen if len(chosen) else np.arange(1)
+    coefficients = feature_sign_search(values, labels - labels.mean(), sparsity, _MOST_FEATURES)
+    return pool.subset(np.flatnonzero(coefficients))
 
 
 @kernel
@@ -44,6 +35,7 @@ def _standardise(values: Floats) -> None:
         for i in range(len(row)):
             row[i] -= mean
             energy += row[i] * row[i]
+        # A feature that varies only by rounding stays short, and is not chosen.
         gain = np.float32(1 / math.sqrt(energy + 1e-6 * len(row)))
         for i in range(len(row)):
             row[i] *= gain
