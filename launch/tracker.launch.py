@@ -48,7 +48,7 @@ def start(context: LaunchContext) -> list[Action]:
             name=None if is_rviz else executable.removesuffix("_node"),
             namespace=arguments["namespace"] or None,
             arguments=["-d", str(config / "tracker.rviz")] if is_rviz else [],
-            parameters=[str(plan.params_file), *([typed] if typed else [])],
+            parameters=[*map(str, plan.parameter_files), *([typed] if typed else [])],
             remappings=[] if is_rviz else list(plan.remappings.items()),
             additional_env=environment,
             on_exit=None if is_rviz else fail_if_refused,

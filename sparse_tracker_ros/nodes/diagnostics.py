@@ -75,7 +75,7 @@ class Diagnostics:
         if now - self._started > _DISCOVERY and silence != self._logged_silence:
             self._logged_silence = silence
             if silence:
-                self._node.get_logger().warning(f"Nothing to track on: {silence}")
+                self._node.get_logger().warning(f"The camera is silent: {silence}")
         level, message = (DiagnosticStatus.ERROR, silence) if silence else self._summarise()
         status = DiagnosticStatus(
             level=level,

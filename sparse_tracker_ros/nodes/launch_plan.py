@@ -17,7 +17,7 @@ ARGUMENTS = {
     "image_transport": ("", "`raw` or `compressed`." + _UNSET),
     "algorithm": ("", "`osf`, `lc_ksvd` or `sparse_cf`." + _UNSET),
     "preset": ("", "`tuned` or `paper`." + _UNSET),
-    "params_file": ("", "A YAML file of parameters. Empty is the shipped config/tracker.yaml."),
+    "params_file": ("", "A YAML file of parameters, laid over the shipped config/tracker.yaml."),
     "namespace": ("", "The namespace of every node."),
     "initial_roi": ("", "A box to track from the first frame, as x,y,width,height." + _UNSET),
     "use_sim_time": ("", "`true` to take the time from /clock." + _UNSET),
@@ -41,9 +41,11 @@ Parameters = dict[str, str | bool | float]
 
 @dataclasses.dataclass
 class Plan:
-    params_file: Path
+    parameter_files: list[Path]
+    """The shipped one comes first. ROS applies sections in the order in which their names first
+    appear, so its `/**` keeps a late `/**` in the user's file from overriding the arguments."""
     parameters: dict[str, Parameters]
-    """For each executable to start, what the user's arguments lay over the file."""
+    """For each executable to start, what the user's arguments lay over the files."""
     remappings: dict[str, str]
     play_command: list[str]
     """Empty without a bag."""
@@ -63,9 +65,11 @@ def make_plan(
         raise ValueError(
             "follow:=true is refused with bag:=, as a recording must not drive a robot"
         )
-    params_file = Path(given["params_file"] or config / "tracker.yaml").expanduser()
-    if not params_file.is_file():
-        raise ValueError(f"params_file: there is no file {params_file}")
+    files = [config / "tracker.yaml"]
+    if given["params_file"]:
+        files.append(Path(given["params_file"]).expanduser())
+        if not files[-1].is_file():
+            raise ValueError(f"params_file: there is no file {files[-1]}")
 
     bag, topics = Path(given["bag"]).expanduser().absolute(), dict[str, str]()
     if given["bag"]:
@@ -91,7 +95,7 @@ def make_plan(
         played = [name for each in wanted if (name := _absolute(each, given)) in topics]
         play_command = ["ros2", "bag", "play", str(bag), "--clock", "--delay", _PLAYER_DELAY]
         play_command += ["--disable-keyboard-controls", "--topics", *played]
-    return Plan(params_file, _parameters(given, flags), remappings, play_command)
+    return Plan(files, _parameters(given, flags), remappings, play_command)
 
 
 def _flag(name: str, text: str) -> bool | None:

@@ -34,7 +34,7 @@ def played(plan):
 
 def test_with_no_arguments_only_the_tracker_starts_and_nothing_is_overridden():
     assert plan().parameters == {"tracker_node": {}}
-    assert plan().params_file == CONFIG / "tracker.yaml"
+    assert plan().parameter_files == [CONFIG / "tracker.yaml"]
     assert plan().play_command == []
 
 
