@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sparse_tracker_ros.jit import Floats, kernel
-from sparse_tracker_ros.vision.boxes import Region
+from sparse_tracker_ros.vision.boxes import MIN_BOX_SIDE, Region
 from sparse_tracker_ros.vision.frame import Frame
 from sparse_tracker_ros.vision.gradients import hog
 
@@ -23,7 +23,8 @@ _SIGMA = 1.0
 _RIDGE = 1e-4
 _NOISE = 0.1
 _UPRIGHT = 0.0
-_DEAD = 0.0
+_ANCHOR = 0.0
+_EARLY = 0.0
 
 
 class ShapeFilter:
@@ -44,16 +45,21 @@ class ShapeFilter:
         self._template = np.zeros_like(samples)
         self._power = np.zeros(len(samples))
         _learn(samples, self._ends, 1.0, self._template, self._power)
+        self._first = samples; self._n = 0
 
     def refine(self, frame: Frame, region: Region) -> Region:
         samples = self._sample(frame, region)
         shifts = _shifts(samples, self._ends, self._template, self._power, _SIGMA, _RIDGE)
         size, aspect, angle = (shifts * _STEPS * _GAINS).tolist()
-        region = region.scaled(math.exp(size + aspect), math.exp(size - aspect))
+        width = min(max(region.width * math.exp(size + aspect), MIN_BOX_SIDE), 1.2 * frame.size[0])
+        height = min(max(region.height * math.exp(size - aspect), MIN_BOX_SIDE), 1.2 * frame.size[1])
+        region = region._replace(width=width, height=height)
         return region._replace(angle=math.remainder(region.angle + angle, math.tau) * (1 - _UPRIGHT))
 
     def learn(self, frame: Frame, region: Region) -> None:
-        _learn(self._sample(frame, region), self._ends, _RATE, self._template, self._power)
+        self._n += 1
+        _learn(self._sample(frame, region), self._ends, max(_RATE, _EARLY / (self._n + 3)), self._template, self._power)
+        if _ANCHOR: _learn(self._first, self._ends, _RATE * _ANCHOR, self._template, self._power)
 
     def _sample(self, frame: Frame, region: Region) -> Floats:
         regions = self._factors * np.array(region) + self._turns

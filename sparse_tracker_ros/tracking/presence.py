@@ -1,4 +1,4 @@
-"""Is this region the target? The answer comes from a memory that the algorithm cannot drag along."""
+"""Is this region the target? The answer comes from a memory that no algorithm drags along."""
 
 import math
 from collections.abc import Sequence
@@ -6,72 +6,93 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sparse_tracker_ros.tracking.appearance import Describer, Gallery, Look
+from sparse_tracker_ros.tracking.appearance import Describer, Look
+from sparse_tracker_ros.tracking.gallery import Gallery, Verdict
 from sparse_tracker_ros.vision.boxes import Region
 from sparse_tracker_ros.vision.frame import Frame
 
-_W = (6.3, 6.5, 7.9, 13.7, 5.3, 5.2, 2.2)
-_NOVELTY = 0.68
-_RECENT = 0.1
-_USUAL = 0.05
-_GUARD = 2.0
-_FIRST = 0.8
-_CLIP = 1.0
+# What each signal adds to the evidence.
+_BIAS = -3.0
+_VOTE_WEIGHT = 8.0
+_LEAD_WEIGHT = 7.0
+_BLUR_WEIGHT = 4.0
+_RECENT_WEIGHT = 5.5
+_STRENGTH_WEIGHT = 3.0
+_OUTSIDE_WEIGHT = 40.0
+
+_FIRST_VOTE = 0.7
+_UNKNOWN_STRENGTH = 0.6
+_USUAL_RATE = 0.08
+_RECENT_RATE = 0.15
+_LEAST_CONTRAST = 1.5  # Standard deviation, in grey levels.
 
 
 class Sighting(NamedTuple):
     region: Region
     evidence: float
-    """The log odds that the target is there."""
-    lead: float
-    """How much more it resembles the target than anything else that was seen beside the target."""
+    """Roughly, the log odds that this is the target."""
     look: Look
-    recent: float
-    colour: float
-    pattern: float
+    verdict: Verdict
+    strength: float
+
+    @property
+    def score(self) -> float:
+        return 1 / (1 + math.exp(-self.evidence / 2))
 
 
 class Presence:
     def __init__(self, frame: Frame, region: Region) -> None:
+        if frame.sample(region.scaled(1.2), 32, 32).std(axis=(1, 2)).max() < _LEAST_CONTRAST:
+            raise ValueError(
+                "box ({:g}, {:g}, {:g}, {:g}) is featureless: ".format(*region.box)
+                + "it must hold some texture, or the outline of an object"
+            )
         self._describer = Describer(region)
         (first,) = self._describer.describe(frame, [region])
-        self._target = Gallery(32, first, keep_first=True)
-        self._others = Gallery(48, first)
-        self._recent_pattern = first.pattern.copy()
-        self._usual_recent, self._usual_colour, self._usual_sharpness = _FIRST, 1.0, first.sharpness
-        self._count = 0
+        self._gallery = Gallery(first.vector)
+        self._recent = first.vector.copy()
+        self._usual_vote = _FIRST_VOTE
+        self._usual_sharpness = first.sharpness
+        self._usual_strength = 0.0
+        self._learnt = 0
 
-    def judge(self, frame: Frame, regions: Sequence[Region]) -> list[Sighting]:
-        return list(map(self._judge, regions, self._describer.describe(frame, regions)))
-
-    def _judge(self, region: Region, look: Look) -> Sighting:
-        patterns, colours = self._target.compare(look)
-        other_patterns, other_colours = self._others.compare(look)
-        pattern, colour = float(patterns.max()), float(colours.max())
-        length = math.sqrt(self._recent_pattern @ self._recent_pattern + 1e-6)
-        recent = float(self._recent_pattern @ look.pattern) / length
-        evidence = (
-            _W[0]
-            + _W[1] * pattern
-            + _W[2] * (recent - self._usual_recent)
-            + _W[3] * max(colour - self._usual_colour, -_CLIP)
-            + _W[4] * min(look.sharpness - self._usual_sharpness, 0.0)
-            - _W[5] * float(other_colours.max())
-            - _W[6] * float(other_patterns.max())
-        )
-        lead = float((patterns * colours).max() - (other_patterns * other_colours).max())
-        return Sighting(region, evidence, lead, look, recent, colour, pattern)
+    def judge(
+        self, frame: Frame, regions: Sequence[Region], strength: float | None = None
+    ) -> list[Sighting]:
+        """Weigh each region. `strength` is the algorithm's response, if it has been asked."""
+        if strength is None:
+            strength = _UNKNOWN_STRENGTH * self._usual_strength
+        usual = self._usual_strength
+        relative_strength = min(max(strength / usual, 0.0), 1.2) if usual > 0 else 1.0
+        sightings = []
+        for region, look in zip(regions, self._describer.describe(frame, regions), strict=True):
+            verdict = self._gallery.consult(look.vector)
+            recent = float(self._recent @ look.vector / np.linalg.norm(self._recent))
+            inside = region.box.clipped(*frame.size).area / region.box.area
+            evidence = (
+                _BIAS
+                + _VOTE_WEIGHT * (verdict.vote - self._usual_vote)
+                + _LEAD_WEIGHT * verdict.lead
+                - _BLUR_WEIGHT * max(self._usual_sharpness - look.sharpness, 0.0)
+                + _RECENT_WEIGHT * recent
+                + _STRENGTH_WEIGHT * relative_strength
+                - _OUTSIDE_WEIGHT * max(0.7 - inside, 0.0)
+            )
+            sightings.append(Sighting(region, evidence, look, verdict, strength))
+        return sightings
 
     def learn_target(self, sighting: Sighting) -> None:
-        self._count += 1
-        rate = max(_USUAL, 1 / (self._count + 1))
-        self._usual_recent += rate * (sighting.recent - self._usual_recent)
-        self._usual_colour += rate * (sighting.colour - self._usual_colour)
-        self._usual_sharpness += _RECENT * (sighting.look.sharpness - self._usual_sharpness)
-        self._recent_pattern += _RECENT * (sighting.look.pattern + 1e-12 - self._recent_pattern)
-        if sighting.evidence > _GUARD:
-            self._target.remember(sighting.look, _NOVELTY)
+        self._learnt += 1
+        rate = max(_USUAL_RATE, 1 / (self._learnt + 1))
+        self._usual_vote += rate * (sighting.verdict.vote - self._usual_vote)
+        self._usual_sharpness += rate * (sighting.look.sharpness - self._usual_sharpness)
+        rate = max(_USUAL_RATE, 1 / self._learnt)
+        self._usual_strength += rate * (sighting.strength - self._usual_strength)
+        # The tiny addend keeps unused bins from decaying into denormals, which are slow.
+        self._recent += _RECENT_RATE * (sighting.look.vector + 1e-12 - self._recent)
+        self._gallery.add_view(sighting.look.vector)
 
     def learn_others(self, frame: Frame, regions: Sequence[Region]) -> None:
+        """Remember things that are not the target, since the target is seen elsewhere."""
         for look in self._describer.describe(frame, regions):
-            self._others.remember(look, 0.9)
+            self._gallery.add_other(look.vector)

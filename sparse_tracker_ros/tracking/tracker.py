@@ -13,6 +13,7 @@ from sparse_tracker_ros.algorithms import (
 )
 from sparse_tracker_ros.jit import Pixels
 from sparse_tracker_ros.settings import Spec
+from sparse_tracker_ros.tracking.guarded_track import GuardedTrack
 from sparse_tracker_ros.tracking.track import Track
 from sparse_tracker_ros.vision.boxes import Box, Region, checked_box
 from sparse_tracker_ros.vision.frame import Frame
@@ -57,7 +58,8 @@ class Tracker:
         start = checked_box(box, frame.size)
         random = np.random.default_rng(self.seed)
         algorithm = ALGORITHMS[self.algorithm]
-        self._track = Track(algorithm, self.settings, random, frame, Region.of(start))
+        kind = GuardedTrack if self.settings.detect_loss else Track
+        self._track = kind(algorithm, self.settings, random, frame, Region.of(start))
         return Result(start, 1.0)
 
     def update(self, image: Pixels, *, full_size: tuple[int, int] | None = None) -> Result:

@@ -1,0 +1,118 @@
+"""A track that knows when its target is gone: locate, judge, and only then learn."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from sparse_tracker_ros.algorithms.base import Algorithm, AlgorithmSettings
+from sparse_tracker_ros.tracking.presence import Presence, Sighting
+from sparse_tracker_ros.tracking.redetection import Redetector
+from sparse_tracker_ros.tracking.track import Track
+from sparse_tracker_ros.vision.boxes import Region
+from sparse_tracker_ros.vision.frame import Frame
+
+# All in units of evidence: the log odds that a sighting is the target.
+_DOUBTFUL = 0.0
+_ABSENT = -1.0
+_DEBT_TO_LOSE = 8.0
+_PROOF_TO_REGAIN = 2.0
+_CLAIM_BAR = 0.5
+_FAR_PENALTY = 2.5
+_LEAD_WEIGHT = 15.0
+_WORTH_A_LOOK = -5.0
+_HOPELESS = -6.0
+_SURE = 2.0
+_SHAPE = -99.0
+_LOG = None
+
+_FAR = 3.0  # In target sizes.
+_SURVEY_PERIOD = 4
+
+
+class GuardedTrack(Track):
+    def __init__(
+        self,
+        algorithm: type[Algorithm],
+        settings: AlgorithmSettings,
+        random: np.random.Generator,
+        frame: Frame,
+        region: Region,
+    ) -> None:
+        self._presence = Presence(frame, region)
+        super().__init__(algorithm, settings, random, frame, region)
+        self._redetector = Redetector(frame, region)
+        self._trusted = region
+        self._search: Iterator[Region] | None = None
+        self._lost = False
+        self._pressure = 0.0
+        self._sure_frames = 0
+        self._presence.learn_others(frame, self._redetector.first_survey(frame, region))
+
+    def follow(self, frame: Frame) -> tuple[Region | None, float]:
+        sighting = self._sight(frame, self._region)
+        if self._claim(sighting) < 0 if self._lost else sighting.evidence < _DOUBTFUL:
+            sighting = self._look_elsewhere(frame, sighting)
+        self._weigh(sighting)
+        if _LOG is not None:
+            _LOG.append((sighting, self._lost))
+        if not self._lost and sighting.evidence >= _DOUBTFUL:
+            self._trust(frame, sighting)
+        else:
+            self._region = self._next_guess(sighting)
+        return None if self._lost else sighting.region, sighting.score
+
+    def _sight(self, frame: Frame, around: Region) -> Sighting:
+        region, strength = self.locate(frame, around)
+        return self._presence.judge(frame, [region], strength)[0]
+
+    def _look_elsewhere(self, frame: Frame, local: Sighting) -> Sighting:
+        """Search one more tile, and give the algorithm one try at its best proposal."""
+        self._search = self._search or self._redetector.search(self._trusted)
+        proposals = self._redetector.propose(frame, next(self._search), local.region, 0.6)
+        best = max(self._presence.judge(frame, proposals), key=self._claim, default=None)
+        if best is None or self._claim(best) < _WORTH_A_LOOK:
+            return local
+        found = self._sight(frame, best.region)
+        better = self._lost or found.evidence > local.evidence + _SURE
+        return found if better and self._claim(found) > 0 else local
+
+    def _claim(self, sighting: Sighting) -> float:
+        """Positive if a sighting with no unbroken track behind it may be the target.
+
+        Looks change while a target is out of sight, so it counts for more that nothing else seen
+        so far matches as well.
+        """
+        distance = math.dist(sighting.region[:2], self._trusted[:2]) / self._trusted.size
+        bar = _CLAIM_BAR + _FAR_PENALTY * min(distance / _FAR, 1.0)
+        return sighting.evidence + _LEAD_WEIGHT * sighting.verdict.lead - bar
+
+    def _weigh(self, sighting: Sighting) -> None:
+        """Hysteresis: the state changes once enough evidence against it has added up."""
+        if self._lost:
+            claim = self._claim(sighting)
+            self._pressure = self._pressure + claim if claim > 0 else 0.0
+        else:
+            self._pressure = max(self._pressure + _ABSENT - sighting.evidence, 0.0)
+        if self._pressure > (_PROOF_TO_REGAIN if self._lost else _DEBT_TO_LOSE):
+            self._lost, self._pressure = not self._lost, 0.0
+
+    def _trust(self, frame: Frame, sighting: Sighting) -> None:
+        r = sighting.region
+        self._region = self._trusted = r if sighting.evidence > _SHAPE else self._trusted._replace(x=r.x, y=r.y)
+        self._search = None
+        self.learn(frame, sighting.region)
+        self._presence.learn_target(sighting)
+        self._redetector.learn(frame, sighting.region)
+        if sighting.evidence > _SURE:
+            self._sure_frames += 1
+            if self._sure_frames % _SURVEY_PERIOD == 0:
+                self._presence.learn_others(frame, self._redetector.survey(frame, sighting.region))
+
+    def _next_guess(self, sighting: Sighting) -> Region:
+        """Where to look in the next frame, when this one gave nothing to trust."""
+        if self._lost and sighting.evidence < _HOPELESS:
+            return self._trusted
+        if self._claim(sighting) > 0:
+            return sighting.region
+        return self._trusted._replace(x=sighting.region.x, y=sighting.region.y)
