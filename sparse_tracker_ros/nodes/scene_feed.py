@@ -15,6 +15,9 @@ from sparse_tracker_ros.nodes.camera_settings import CameraSettings
 from sparse_tracker_ros.nodes.messages import detection_message, image_message
 from sparse_tracker_ros.vision.scene import PATHS, Scene, View
 
+# Seconds. Publishing can stall when a subscriber is killed, and no stop is heard meanwhile.
+_LONGEST_STEP = 0.25
+
 
 class SceneFeed:
     def __init__(self, node: Node, settings: CameraSettings) -> None:
@@ -46,7 +49,7 @@ class SceneFeed:
     def _drive(self) -> None:
         # The worst kind of base: it obeys its last command for ever.
         now = time.monotonic()
-        self._scene.drive(*self._velocity, now - self._driven_at)
+        self._scene.drive(*self._velocity, min(now - self._driven_at, _LONGEST_STEP))
         self._driven_at = now
 
     def _info_message(self, header: Header) -> CameraInfo:

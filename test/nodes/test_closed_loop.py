@@ -12,7 +12,8 @@ from sparse_tracker_ros.nodes.messages import nanoseconds
 from sparse_tracker_ros.vision.scene import PATHS, Scene
 
 SIZE = {"width": 320, "height": 240}
-DISTANCE = 1.5
+DISTANCE = 1.0
+START = math.hypot(*PATHS["still"][0][1:])
 
 
 def start(ros, path, **camera):
@@ -45,12 +46,17 @@ class Loop:
         self.commands = ros.listen(TwistStamped, "cmd_vel")
 
     def wait_until_driving(self):
-        self.ros.wait_for(lambda: self.commands and self.commands[-1].twist.linear.x > 0.1, "speed")
+        def driving():
+            has_moved = self.truths[4:] and np.linalg.norm(position(self.truths[-1])) < START - 0.02
+            return has_moved and self.commands and self.commands[-1].twist.linear.x > 0.1
+
+        self.ros.wait_for(driving, "the robot to drive")
 
     def wait_until_at_rest(self):
         def at_rest():
-            stopped = self.commands[-1].twist == Twist()
-            return stopped and self.now() - seconds(self.commands[-1]) > 0.7
+            silent = seconds(self.truths[-1]) - seconds(self.commands[-1]) > 0.7
+            still = np.array_equal(position(self.truths[-5]), position(self.truths[-1]))
+            return self.commands[-1].twist == Twist() and silent and still
 
         self.ros.wait_for(at_rest, "the robot to rest")
 
@@ -74,9 +80,7 @@ def test_it_stops_while_the_target_is_hidden_then_resumes_and_settles(ros):
 
     delay = loop.time_to_stop(seconds(ros.wait_for(first_hidden, "the screen")))
     assert delay < 0.3
-    stood = position(loop.truths[-1])
-    assert np.array_equal(position(loop.truths[-3]), stood)
-    assert np.linalg.norm(stood) > 1.15 * DISTANCE
+    assert np.linalg.norm(position(loop.truths[-1])) > 1.15 * DISTANCE
 
     def errors():
         right, _, ahead = position(loop.truths[-1])
@@ -98,7 +102,6 @@ def test_it_stops_when_the_tracker_is_killed(ros):
     delay = loop.time_to_stop(loop.now())
     print(f"stopped after {delay:.3f} s")
     assert delay < 0.3
-    assert np.array_equal(position(loop.truths[-3]), position(loop.truths[-1]))
     assert np.linalg.norm(position(loop.truths[-1])) > 1.15 * DISTANCE
 
 
@@ -114,4 +117,4 @@ def test_the_pose_is_within_2_percent_with_a_third_of_depth_invalid(ros, encodin
     errors = [np.linalg.norm(found - true) / np.linalg.norm(true) for found, true in pairs]
     print(f"{len(errors)} poses: median error {np.median(errors):.2%}, worst {max(errors):.2%}")
     assert np.ptp([true[2] for _, true in pairs]) > 0.5
-    assert np.percentile(errors, 95) < 0.02
+    assert max(errors) < 0.02
