@@ -30,6 +30,7 @@ class LcKsvd(Algorithm):
             else DiscriminativeTemplate(settings, self._codebook, random, frame, region)
         )
         self._frames_learnt = 0
+        # Kept for draw() alone.
         self._frame = frame
         self._cloud = Cloud(np.array([region], float), np.ones(1, np.float32), region)
 

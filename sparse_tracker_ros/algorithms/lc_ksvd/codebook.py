@@ -19,9 +19,8 @@ from sparse_tracker_ros.vision.boxes import Region
 from sparse_tracker_ros.vision.frame import Frame
 
 _BORDER_RINGS = 3
-_BORDER_PATCHES = 196
 _ITERATIONS = 3
-_FLOOR = 0.3
+_FAINT_CODE = 1.0  # Added to a code's total, so that a faint patch's shares stay small.
 
 
 class Histograms(NamedTuple):
@@ -44,10 +43,10 @@ class Codebook:
         columns, rows = self.patches.grid
         bordered = (columns + 2 * _BORDER_RINGS, rows + 2 * _BORDER_RINGS)
         patches = self.patches.cut(frame, np.array([region], float), bordered)[0]
-        beyond = self.patches.beyond_target(bordered)
-        border = random.permutation(patches[(beyond > 0) & (beyond < _BORDER_RINGS)])
+        inside = np.pad(np.ones((rows, columns), bool), _BORDER_RINGS)
+        target, border = patches[inside], random.permutation(patches[~inside])
         self.dictionary = label_consistent_ksvd(
-            [patches[beyond <= 0], border[:_BORDER_PATCHES]],
+            [target, border[: len(target)]],
             settings.atoms_per_class,
             settings.sparsity,
             random,
@@ -59,20 +58,20 @@ class Codebook:
         self._pursuit = MatchingPursuit(self.dictionary.atoms, settings.sparsity, positive=True)
 
     def spatial_kernel(self) -> Floats:
-        """k of equation 2 for a candidate's patches. It falls to 0 just outside the target."""
+        """k of equation 2 for a candidate's patches."""
         across, down = (
             np.exp(-0.5 * (offsets(count) / (steps * self._settings.kernel_width)) ** 2)
             for count, steps in zip(self.patches.grid, self.patches.steps)
         )
-        on_target = np.clip(1 - self.patches.beyond_target(self.patches.grid), 0, 1)
-        return (np.outer(down, across) * on_target).astype(np.float32).ravel()
+        return np.outer(down, across).astype(np.float32).ravel()
 
     def encode(self, frame: Frame, regions: Regions, grid: Grid | None = None) -> Histograms:
+        """Code each region on a candidate's grid, or on a larger one about its centre."""
         patches = self.patches.cut(frame, regions, grid or self.patches.grid)
         codes = self._pursuit.encode(patches.reshape(-1, patches.shape[-1]))
         classifier, weight = self.dictionary.classifier, self._settings.classifier_weight
         foreground = _classify(codes.atoms, codes.weights, classifier, weight)
-        _to_shares(codes.weights, codes.errors, self._settings.occlusion_error, _FLOOR)
+        _to_shares(codes.weights, codes.errors, self._settings.occlusion_error)
         return Histograms(codes, foreground)
 
 
@@ -93,8 +92,9 @@ def _classify(atoms: Indices, weights: Floats, classifier: Floats, trust: float)
 
 
 @kernel
-def _to_shares(weights: Floats, errors: Floats, occlusion_error: float, floor: float) -> None:
-    totals = np.full(len(errors), floor, np.float32)
+def _to_shares(weights: Floats, errors: Floats, occlusion_error: float) -> None:
+    """Make each code a histogram, and empty it if the patch reconstructs badly."""
+    totals = np.full(len(errors), _FAINT_CODE, np.float32)
     for step in range(len(weights)):
         for i in range(len(errors)):
             totals[i] += abs(weights[step, i])

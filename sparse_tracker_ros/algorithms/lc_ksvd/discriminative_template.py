@@ -16,17 +16,18 @@ from sparse_tracker_ros.jit import Floats, kernel
 from sparse_tracker_ros.sparse.omp import Indices
 from sparse_tracker_ros.vision.boxes import Region
 from sparse_tracker_ros.vision.frame import Frame
+from sparse_tracker_ros.vision.matching import peak_offset
 
+# Lengths are in patches.
 _WINDOW = 40
-_MOTION_SPREAD = 12.0
-_PEAK_SPREAD = 1.0
+_MOTION_SPREAD = 15.0
+_PEAK_SPREAD = 1.1
 _PEAK_EMPHASIS = 3.0
 _RIDGE = 0.2
-_FIRST_STEPS = 15
-_MEMORY = 40
+_FIRST_STEPS = 8
+_MEMORY = 100
+_REPLAYS = 2
 _FIRST_SHARE = 0.3
-_RECODE = False
-_REPLAY = 1
 
 
 class _Window(NamedTuple):
@@ -58,68 +59,63 @@ class DiscriminativeTemplate:
         self._across = offsets(_WINDOW + self._columns - 1).astype(np.float32)
         self._down = offsets(_WINDOW + self._rows - 1).astype(np.float32)
         self._prior = self._bell(0.0, 0.0, _MOTION_SPREAD)
-        self._prior *= np.outer(abs(self._down) < _WINDOW / 2, abs(self._across) < _WINDOW / 2)
         self._centre, self._window = region, self._code_window(frame, region)
         self._first = _Example(self._window, self._bell(0.0, 0.0, _PEAK_SPREAD))
         self._memory: list[_Example] = []
         for _ in range(_FIRST_STEPS):
             self._descend([self._first], 1.0)
-        self.scores = self._score(self._window, self._weights)
 
     def propose(self, frame: Frame, around: Region) -> Region:
         """Where particles are drawn: about the likeliest of all the window's shifts."""
         self._centre, self._window = around, self._code_window(frame, around)
-        self.scores = scores = self._score(self._window, self._weights)
+        scores = self._score(self._window, self._weights)
         posterior = scores * self._prior
         row, column = divmod(int(posterior.argmax()), scores.shape[1])
         if posterior[row, column] <= 0:
             return around
-        across = float(self._across[column]) + _vertex(
-            *scores[row, column - 1 : column + 2].tolist()
-        )
-        down = float(self._down[row]) + _vertex(*scores[row - 1 : row + 2, column].tolist())
+        across, down = peak_offset(scores, row, column)
+        across, down = across + float(self._across[column]), down + float(self._down[row])
         steps = self._codebook.patches.steps
         return around.moved(across * around.width / steps[0], down * around.height / steps[1])
 
     def likelihoods(self, frame: Frame, regions: Regions) -> Floats:
+        """Equation 2, with a product in place of the intersection."""
         codes, foreground = self._codebook.encode(frame, regions)
         return _score_candidates(codes.atoms, codes.weights * foreground, self._weights)
 
     def update(self, frame: Frame, region: Region) -> None:
-        """One step on the latest window and on an earlier one, so that old views are kept."""
-        if _RECODE:
-            self._centre, self._window = region, self._code_window(frame, region)
+        """One step on the latest proposal's window and a few earlier ones, so old views stay."""
         centre, steps = self._centre, self._codebook.patches.steps
         x, y = region.x - centre.x, region.y - centre.y
         cos, sin = math.cos(centre.angle), math.sin(centre.angle)
         across = (cos * x + sin * y) * steps[0] / centre.width
         down = (cos * y - sin * x) * steps[1] / centre.height
         latest = _Example(self._window, self._bell(across, down, _PEAK_SPREAD))
-        batch = [latest]
-        for _ in range(_REPLAY):
-            first = not self._memory or self._random.random() < _FIRST_SHARE
-            batch.append(
-                self._first if first else self._memory[self._random.integers(len(self._memory))]
-            )
-        self._descend(batch, self._rate)
+        self._descend([*(self._recall() for _ in range(_REPLAYS)), latest], self._rate)
         if len(self._memory) < _MEMORY:
             self._memory.append(latest)
         else:
             self._memory[self._random.integers(_MEMORY)] = latest
 
+    def _recall(self) -> _Example:
+        if not self._memory or self._random.random() < _FIRST_SHARE:
+            return self._first
+        return self._memory[self._random.integers(len(self._memory))]
+
     def _descend(self, examples: list[_Example], rate: float) -> None:
         """Steepest descent on the squared error of the scores. Background may score below 0."""
         ridge = _RIDGE * len(examples) / (self._kernel + np.float32(1e-3))
         gradient = -ridge * self._weights
-        for window, ideal in examples[::-1]:
+        for window, ideal in examples:
             scores = self._score(window, self._weights)
             emphasis = (1 + _PEAK_EMPHASIS * ideal) * ((scores > 0) | (ideal > 0.05))
             _credit(*window, emphasis * (ideal - scores), self._columns, gradient)
         direction = gradient * self._kernel
+        # The last example's curvature stands for that of all.
         change = self._score(window, direction)
-        curvature = len(examples) * np.vdot(change * np.maximum(emphasis, 0.5), change)
-        curvature += np.vdot(ridge * direction, direction)
-        self._weights += float(rate * np.vdot(gradient, direction) / (curvature + 1e-9)) * direction
+        curvature = len(examples) * (np.maximum(emphasis, 0.5) * change**2).sum()
+        curvature += (ridge * direction**2).sum()
+        self._weights += float(rate * (gradient * direction).sum() / (curvature + 1e-9)) * direction
 
     def _code_window(self, frame: Frame, centre: Region) -> _Window:
         regions = np.array([centre], float)
@@ -135,11 +131,6 @@ class DiscriminativeTemplate:
         x = np.exp(np.maximum(-0.5 * ((self._across - across) / spread) ** 2, -15))
         y = np.exp(np.maximum(-0.5 * ((self._down - down) / spread) ** 2, -15))
         return y[:, None] * x
-
-
-def _vertex(before: float, peak: float, after: float) -> float:
-    """Where the parabola through three scores peaks, relative to the middle one."""
-    return min(max(0.5 * (before - after) / min(before - 2 * peak + after, -1e-6), -0.6), 0.6)
 
 
 @kernel
@@ -181,7 +172,7 @@ def _score_shifts(atoms: Indices, votes: Floats, weights: Floats, columns: int) 
 
 @kernel
 def _credit(atoms: Indices, votes: Floats, errors: Floats, columns: int, gradient: Floats) -> None:
-    """The transpose of `_score_shifts`: hand each shift's error back to the weights that made it."""
+    """The transpose of `_score_shifts`: hand each shift's error back to the weights."""
     steps, side, _ = atoms.shape
     strip = np.empty(len(errors) * columns, np.float32)
     for x in range(side):

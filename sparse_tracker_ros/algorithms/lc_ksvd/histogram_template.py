@@ -20,7 +20,7 @@ class HistogramTemplate:
         self._settings, self._codebook = settings, codebook
         regions = np.array([region], float)
         self._first = codebook.encode(frame, regions).codes.dense(len(codebook.dictionary.atoms))
-        self.histograms = self._first
+        self._histograms = self._first
         self._kernel = codebook.spatial_kernel()
         self._kernel /= max(self.likelihoods(frame, regions)[0], 1.0)
 
@@ -31,7 +31,7 @@ class HistogramTemplate:
     def likelihoods(self, frame: Frame, regions: Regions) -> Floats:
         """Equation 2 for each region, scaled so that the first frame scored 1."""
         codes, foreground = self._codebook.encode(frame, regions)
-        return _likelihoods(codes.atoms, codes.weights, foreground, self.histograms, self._kernel)
+        return _likelihoods(codes.atoms, codes.weights, foreground, self._histograms, self._kernel)
 
     def update(self, frame: Frame, region: Region) -> None:
         """Equation 3."""
@@ -41,7 +41,7 @@ class HistogramTemplate:
         if occluded < settings.occlusion_limit:
             adaptive = math.exp(occluded / settings.occlusion_limit - 1)
             mu = adaptive if settings.adaptive_mu else settings.mu
-            self.histograms = mu * self._first + (1 - mu) * latest.dense(self._first.shape[1])
+            self._histograms = mu * self._first + (1 - mu) * latest.dense(self._first.shape[1])
 
 
 @kernel

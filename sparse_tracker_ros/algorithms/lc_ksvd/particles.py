@@ -12,9 +12,7 @@ from sparse_tracker_ros.jit import Floats
 from sparse_tracker_ros.vision.boxes import Region
 
 _SHRINK = 0.55
-_TEMPERATURE = 0.05
-_GROW = 1.0
-_MARGIN = 0.0
+_TEMPERATURE = 0.05  # A particle this much less likely than the best weighs 1/e as much.
 
 
 class Cloud(NamedTuple):
@@ -52,9 +50,8 @@ def filter_particles(
         weights = np.exp((likelihoods[:last] - best) / (_TEMPERATURE * max(best, 0.01)))
         mean = weights @ steps[:last] / weights.sum()
         spread[:2] *= _SHRINK
-        spread[2:] *= _GROW
     # A mean of random particles always moves a little. A still target must not.
-    still = likelihoods[0] >= best * (1 - _MARGIN)
+    still = likelihoods[0] >= best
     estimate = previous if still else Region(*_regions(previous, mean[None])[0].tolist())
     return Cloud(_regions(previous, steps), likelihoods, estimate)
 

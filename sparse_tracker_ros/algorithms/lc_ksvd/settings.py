@@ -18,8 +18,8 @@ class LcKsvdSettings(AlgorithmSettings):
         "The histograms of equations 2 and 3, or weights learnt against a wide search window.",
         choices=("histogram", "discriminative"),
     )
-    atoms_per_class: int = setting(32, "Atoms for the target, and as many for its border.", 2, 128)
-    sparsity: int = setting(3, "Atoms in one patch's code: T in equation 1.", 1, 8)
+    atoms_per_class: int = setting(64, "Atoms for the target, and as many for its border.", 2, 128)
+    sparsity: int = setting(4, "Atoms in one patch's code: T in equation 1.", 1, 8)
     alpha: float = setting(0.04, "Weight of label consistency in equation 1.", 0.0001, 100.0)
     beta: float = setting(0.04, "Weight of the classification error in equation 1.", 0.0001, 100.0)
     kernel_width: float = setting(
@@ -49,7 +49,7 @@ class LcKsvdSettings(AlgorithmSettings):
         0.4, "Histogram template: the first frame's weight, if adaptive_mu is false.", 0.0, 1.0
     )
     learning_rate: float = setting(
-        0.6, "Discriminative template: the share of a full descent step at each update.", 0.0, 1.0
+        0.25, "Discriminative template: the share of a full descent step at each update.", 0.0, 1.0
     )
 
     def __post_init__(self) -> None:
@@ -69,16 +69,17 @@ PRESETS = {
         patches="grey",
         template="histogram",
         atoms_per_class=50,
+        sparsity=3,
         kernel_width=0.5,
         classifier_weight=1.0,
         particles=100,
         rounds=4,
-        position_spread=0.06,
-        scale_spread=0.01,
+        position_spread=0.07,
+        scale_spread=0.012,
         aspect_spread=0.002,
-        angle_spread=0.02,
+        angle_spread=0.015,
         shear_spread=0.001,
-        occlusion_error=0.1,
+        occlusion_error=0.22,
         update_interval=5,
     ),
 }
