@@ -26,6 +26,7 @@ ARGUMENTS = {
     "camera_info": ("", "The calibration's topic. Empty is `camera_info` beside the image topic."),
     "depth": ("depth", "The topic of a depth image that is aligned with the camera's."),
     "target_height": ("", "The target's height in metres, for a range without depth." + _UNSET),
+    "pose": ("~/pose", "The topic for the target's pose, such as Nav2's `goal_update`."),
     "follow": ("false", "`true` to start the follower, which drives the robot."),
     "cmd_vel": ("cmd_vel", "The follower's output topic."),
     "stamped": ("", "`true` for TwistStamped from the follower, `false` for Twist." + _UNSET),
@@ -135,6 +136,7 @@ def _remappings(given: Mapping[str, str], is_exact: bool) -> dict[str, str]:
         "image": image,
         "camera_info": given["camera_info"] or beside_image,
         "depth": given["depth"],
+        "~/pose": given["pose"],
         "cmd_vel": given["cmd_vel"],
     }
     if is_exact and not image.endswith("/compressed"):

@@ -30,8 +30,7 @@ class MatchedSubscription:
         self._node, self._kind, self._callback, self._depth = node, kind, callback, depth
         # Subscribing applies the remappings, so it needs the name from before them.
         self._unresolved_topic = topic
-        self._subscription: Subscription | None = None
-        self._match()
+        self._subscription = self._subscribe(self._wanted_reliability())
         self._timer = steady_timer(node, _MATCH_PERIOD, self._match)
 
     @property
@@ -43,17 +42,21 @@ class MatchedSubscription:
         self._node.destroy_subscription(self._subscription)
 
     def _match(self) -> None:
+        wanted = self._wanted_reliability()
+        if self.publishers and wanted != self._subscription.qos_profile.reliability:
+            self._node.destroy_subscription(self._subscription)
+            self._subscription = self._subscribe(wanted)
+
+    def _wanted_reliability(self) -> ReliabilityPolicy:
         offers = self._node.get_publishers_info_by_topic(self.topic)
         self.publishers = len(offers)
-        wanted = ReliabilityPolicy.RELIABLE
         if any(offer.qos_profile.reliability == ReliabilityPolicy.BEST_EFFORT for offer in offers):
-            wanted = ReliabilityPolicy.BEST_EFFORT
-        if self._subscription is not None:
-            if not offers or wanted == self._subscription.qos_profile.reliability:
-                return
-            self._node.destroy_subscription(self._subscription)
-        qos = QoSProfile(depth=self._depth, reliability=wanted)
-        self._subscription = self._node.create_subscription(
+            return ReliabilityPolicy.BEST_EFFORT
+        return ReliabilityPolicy.RELIABLE
+
+    def _subscribe(self, reliability: ReliabilityPolicy) -> Subscription:
+        qos = QoSProfile(depth=self._depth, reliability=reliability)
+        return self._node.create_subscription(
             self._kind, self._unresolved_topic, self._callback, qos
         )
 
@@ -69,7 +72,6 @@ class _NewestSubscription(MatchedSubscription):
         super().__init__(node, kind, topic, lambda first: callback(self._newest(first)), _QUEUE)
 
     def _newest(self, message: Any) -> Any:
-        assert self._subscription is not None
         with (handle := self._subscription.handle):
             for _ in range(_QUEUE):
                 if (taken := handle.take_message(self._kind, False)) is None:

@@ -18,20 +18,23 @@ _MAX_PIXELS = 640 * 480
 
 class PastFrame(NamedTuple):
     stamp: int
-    packed: Pixels
+    slot: Pixels
+    """I420, or grey in its upper two thirds. A later `add` may reuse it."""
     is_grey: bool
 
     def image(self) -> Pixels:
-        """The frame, perhaps smaller than it was."""
-        return self.packed if self.is_grey else cv2.cvtColor(self.packed, cv2.COLOR_YUV2BGR_I420)
+        """A copy of the frame, perhaps smaller than it was."""
+        if self.is_grey:
+            return _luma(self.slot).copy()
+        return cv2.cvtColor(self.slot, cv2.COLOR_YUV2BGR_I420)
 
 
 class History:
-    """Frames by their stamps in nanoseconds: shrunk if large, and thinned if too many."""
+    """Frames of one size, by stamp in nanoseconds: shrunk if large, and thinned if too many."""
 
     def __init__(self) -> None:
         self._frames: list[PastFrame] = []
-        self.bytes = 0
+        self._free: list[Pixels] = []
 
     def __len__(self) -> int:
         return len(self._frames)
@@ -42,14 +45,16 @@ class History:
 
     def add(self, stamp: int, image: Pixels) -> None:
         """Keep a copy, unless the stamp is no later than the last one."""
-        if self._frames and stamp <= self._frames[-1].stamp:
+        if not self._frames:
+            self._allocate(*image.shape[:2])
+        elif stamp <= self._frames[-1].stamp:
             return
-        self._frames.append(PastFrame(stamp, _pack(image), image.ndim == 2))
-        self.bytes += self._frames[-1].packed.nbytes
         while len(self) > 1 and self._frames[1].stamp <= stamp - SECONDS * 10**9:
             self._remove(0)
-        while self.bytes > MAX_BYTES or len(self) > MAX_FRAMES:
+        if not self._free:
             self._remove(self._least_missed())
+        self._frames.append(PastFrame(stamp, self._free.pop(), image.ndim == 2))
+        _pack(image, self._frames[-1].slot)
 
     def nearest(self, stamp: int) -> PastFrame | None:
         index = self._index_after(stamp)
@@ -70,14 +75,30 @@ class History:
         return 1 + int(np.argmin(gaps / (ages + SECONDS * 1e9)))
 
     def _remove(self, index: int) -> None:
-        self.bytes -= self._frames.pop(index).packed.nbytes
+        self._free.append(self._frames.pop(index).slot)
+
+    def _allocate(self, rows: int, columns: int) -> None:
+        """One block for all frames.
+
+        Taken one by one, they would eat into the freed buffers of camera messages, and each new
+        message would wait for fresh pages.
+        """
+        shrink = max(math.sqrt(rows * columns / _MAX_PIXELS), 1.0)
+        # I420 needs even sides. Resizing, unlike cropping, keeps the edges where they were.
+        width, height = (max(int(side / shrink) // 2 * 2, 4) for side in (columns, rows))
+        count = min(MAX_BYTES // (width * height * 3 // 2), MAX_FRAMES)
+        self._free = list(np.empty((count, height * 3 // 2, width), np.uint8))[::-1]
 
 
-def _pack(image: Pixels) -> Pixels:
-    rows, columns = image.shape[:2]
-    shrink = max(math.sqrt(rows * columns / _MAX_PIXELS), 1.0)
-    # I420 needs even sides. Resizing, unlike cropping, keeps the picture's edges where they were.
-    size = max(int(columns / shrink) // 2 * 2, 4), max(int(rows / shrink) // 2 * 2, 4)
-    if size != (columns, rows):
-        image = cv2.resize(image, size, interpolation=cv2.INTER_LINEAR)
-    return image.copy() if image.ndim == 2 else cv2.cvtColor(image, cv2.COLOR_BGR2YUV_I420)
+def _pack(image: Pixels, slot: Pixels) -> None:
+    luma = _luma(slot)
+    if image.shape[:2] != luma.shape:
+        image = cv2.resize(image, luma.shape[::-1], interpolation=cv2.INTER_LINEAR)
+    if image.ndim == 2:
+        luma[:] = image
+    else:
+        cv2.cvtColor(image, cv2.COLOR_BGR2YUV_I420, dst=slot)
+
+
+def _luma(slot: Pixels) -> Pixels:
+    return slot[: len(slot) * 2 // 3]

@@ -3,6 +3,7 @@
 Whatever cannot be read raises a ValueError that names the cause.
 """
 
+import re
 import struct
 from typing import Any, NamedTuple
 
@@ -59,6 +60,10 @@ ENCODINGS = tuple(_LAYOUTS)
 
 # REP 118: the type of each depth encoding, and its unit in metres.
 _DEPTH = {"16uc1": ("u2", 0.001), "mono16": ("u2", 0.001), "32fc1": ("f4", 1.0)}
+
+# A marker that a length follows. Like libjpeg, the search passes over stray bytes before it.
+_JPEG_SEGMENT = re.compile(rb"\xff[\xc0-\xcf\xda-\xfe]")
+_JPEG_FRAME_STARTS = set(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
 
 
 class Decoder:
@@ -162,17 +167,16 @@ def _claimed_size(data: bytes) -> tuple[int, int] | None:
     if not data.startswith(b"\xff\xd8"):
         return None
     at = 2
-    while True:
-        prefix, marker, length = struct.unpack_from(">BBH", data, at)
-        if prefix != 0xFF:
-            raise EOFError
-        if 0xC0 <= marker <= 0xCF and marker not in (0xC4, 0xC8, 0xCC):  # A start of frame.
+    while marker := _JPEG_SEGMENT.search(data, at):
+        at = marker.end()
+        if marker[0][1] in _JPEG_FRAME_STARTS:
             # Without an end marker, OpenCV would fill the missing rows with grey and say nothing.
             if data.rfind(b"\xff\xd9") < at:
-                raise EOFError
-            height, width = struct.unpack_from(">HH", data, at + 5)
+                break
+            height, width = struct.unpack_from(">HH", data, at + 3)
             return width, height
-        at += 1 if marker == 0xFF else 2 + length
+        at += struct.unpack_from(">H", data, at)[0]
+    raise EOFError
 
 
 def _useful_levels(pixels: np.ndarray) -> tuple[float, float]:

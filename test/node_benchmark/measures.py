@@ -1,5 +1,6 @@
 """Each function measures one thing and returns it as a Markdown table."""
 
+import functools
 import itertools
 import statistics
 import sys
@@ -22,17 +23,18 @@ from sparse_tracker_ros.nodes.messages import nanoseconds, stamp_message
 from sparse_tracker_ros.vision.encodings import Decoder
 
 VGA, FULL_HD = (640, 480), (1920, 1080)
-# Size, encoding, rate and seconds. Twelve seconds fill the history.
 STREAMS = [
-    (VGA, "bgr8", 30, 5),
-    (VGA, "yuyv", 30, 5),
-    (VGA, "bgr8", 120, 12),
-    (FULL_HD, "bgr8", 30, 12),
-    (FULL_HD, "yuyv", 30, 7),
+    (VGA, "bgr8", 30),
+    (VGA, "yuyv", 30),
+    (VGA, "bgr8", 120),
+    (FULL_HD, "bgr8", 30),
+    (FULL_HD, "yuyv", 30),
 ]
+SECONDS = 12  # Enough to fill the history.
 
 
 class Run(NamedTuple):
+    echo_ms: float
     latency_ms: float
     answered: float
     with_box: float
@@ -55,15 +57,14 @@ def start_up(folder):
 def streams(folder):
     Tracker().warm_up()
     rows = []
-    for size, encoding, rate, seconds in STREAMS:
-        echo = _stream(folder, size, encoding, rate, 4, is_echo=True)
-        run = _stream(folder, size, encoding, rate, seconds, is_echo=False)
+    for size, encoding, rate in STREAMS:
+        run = _stream(folder, size, encoding, rate)
         own = _own_time_ms(size, encoding, rate)
         rows.append(
             [
                 f"{size[0]}x{size[1]} {encoding}, {rate} Hz",
-                *(f"{ms:.2f}" for ms in (echo.latency_ms, run.latency_ms, own)),
-                f"{run.latency_ms - echo.latency_ms - own:.2f}",
+                *(f"{ms:.2f}" for ms in (run.echo_ms, run.latency_ms, own)),
+                f"{run.latency_ms - run.echo_ms - own:.2f}",
                 f"{run.answered:.1%}",
                 f"{run.with_box:.1%}",
                 f"{run.cores:.2f}",
@@ -100,33 +101,34 @@ def soak(folder, frames=100_000, frames_a_track=100):
     return table(["Frames", "With a box", "Restarts", "Resident, MiB"], rows)
 
 
-def _stream(folder, size, encoding, rate, seconds, is_echo):
+def _stream(folder, size, encoding, rate):
     with Ros(folder, quiet=True) as ros:
         peer = [sys.executable, str(Path(__file__).with_name("peers.py"))]
         namespace = ["--ros-args", "-r", f"__ns:={ros.namespace}"]
-        if is_echo:
-            process = ros.run([*peer, "echo", *namespace])
-        else:
-            box = ",".join(map(str, view(0, size).box))
-            process = ros.start("tracker_node", {"initial_roi": box})
-            ros.wait_for(lambda: READY in process.log)
-        usage, latencies, boxes, marks = psutil.Process(process.pid), [], [], []
+        ros.run([*peer, "echo", *namespace, "-r", "image:=echo/image"])
+        process = ros.start("tracker_node", {"initial_roi": ",".join(map(str, view(0, size).box))})
+        usage, echoes, answers, boxes, marks = psutil.Process(process.pid), [], [], [], []
+
+        def age_ms(array):
+            return (time.time_ns() - nanoseconds(array.header.stamp)) / 1e6
 
         def on_answer(array):
-            latencies.append((time.time_ns() - nanoseconds(array.header.stamp)) / 1e6)
+            answers.append(age_ms(array))
             boxes.append(len(array.detections))
-            if len(latencies) % rate == 1:
+            if len(answers) % rate == 1:
                 marks.append((time.monotonic(), sum(usage.cpu_times()[:2])))
 
-        ros.node.create_subscription(Detection2DArray, "tracker/detections", on_answer, 1000)
-        ros.wait_for(lambda: ros.node.count_publishers("tracker/detections"))
-        count = rate * seconds
+        listen = functools.partial(ros.node.create_subscription, Detection2DArray, qos_profile=1000)
+        listen("tracker/detections", on_answer)
+        listen("echo/detections", lambda array: echoes.append(age_ms(array)))
+        ros.wait_for(lambda: READY in process.log and ros.node.count_publishers("echo/detections"))
+        count = rate * SECONDS
         camera = ros.run([*peer, "camera", *map(str, (*size, encoding, rate, count)), *namespace])
         ros.wait_for(lambda: camera.poll() is not None)
         cores = (marks[-1][1] - marks[0][1]) / (marks[-1][0] - marks[0][0])
         resident = usage.memory_info().rss / 2**20
-    median = statistics.median(latencies)
-    return Run(median, len(latencies) / count, sum(boxes) / count, cores, resident)
+    medians = statistics.median(echoes), statistics.median(answers)
+    return Run(*medians, len(answers) / count, sum(boxes) / count, cores, resident)
 
 
 def _own_time_ms(size, encoding, rate):

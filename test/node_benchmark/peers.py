@@ -33,22 +33,26 @@ def clip(size, encoding):
 
 
 def camera(width, height, encoding, rate, count):
+    """Each frame goes to the tracker, and half a period later to the echo node."""
     rclpy.init()
-    publisher = rclpy.create_node("camera").create_publisher(Image, "image", 5)
+    node = rclpy.create_node("camera")
+    publishers = [node.create_publisher(Image, topic, 5) for topic in ("image", "echo/image")]
     messages = there_and_back(clip((int(width), int(height)), encoding))
-    while not publisher.get_subscription_count():
+    while not all(publisher.get_subscription_count() for publisher in publishers):
         time.sleep(0.05)
-    start = time.monotonic() + 0.5
-    for number, message in zip(range(int(count)), messages):
-        time.sleep(max(start + number / float(rate) - time.monotonic(), 0))
-        message.header.stamp = stamp_message(time.time_ns())
-        publisher.publish(message)
+    due = time.monotonic() + 0.5
+    for message in itertools.islice(messages, int(count)):
+        for publisher in publishers:
+            time.sleep(max(due - time.monotonic(), 0))
+            message.header.stamp = stamp_message(time.time_ns())
+            publisher.publish(message)
+            due += 0.5 / float(rate)
     time.sleep(0.3)
     rclpy.shutdown()
 
 
 def echo():
-    node = Node("tracker")
+    node = Node("echo")
     publisher = node.create_publisher(Detection2DArray, "~/detections", 10)
     subscribe_to_camera(
         node, "raw", lambda image: publisher.publish(Detection2DArray(header=image.header))

@@ -43,13 +43,16 @@ def test_arguments_override_the_file_and_the_file_overrides_the_preset(ros, tmp_
 
 
 def test_it_tracks_a_remapped_camera_and_leaves_no_child_behind(ros, tmp_path):
-    process = launch(ros, tmp_path, image="cam/raw", initial_roi=as_text(view(0).box), follow=True)
+    roi = as_text(view(0).box)
+    process = launch(ros, tmp_path, image="cam/raw", initial_roi=roi, pose="goal", follow=True)
     ros.wait_for(lambda: READY in process.log)
     detections = ros.listen(Detection2D, "tracker/detection")
     camera = ros.publisher(Image, "cam/raw")
     frame = image_message(header_at(0), view(0).image)
     ros.wait_for(lambda: camera.publish(frame) or detections)
     assert "must report a loss" in ros.set_parameters("tracker", {"preset": "paper"}).reason
+
+    ros.wait_for(lambda: ros.node.count_publishers("goal"), "the remapped pose")
 
     children = psutil.Process(process.pid).children()
     assert len(children) == 2

@@ -28,7 +28,7 @@ def test_ten_seconds_fit_in_the_budget(size, rate, largest_gap):
     for number in range(12 * rate + 1):
         history.add(number * SECOND // rate, image)
     frames = kept(history)
-    assert sum(frame.packed.nbytes for frame in frames) <= MAX_BYTES == 128 * 2**20
+    assert sum(frame.slot.nbytes for frame in frames) <= MAX_BYTES == 128 * 2**20
     assert len(frames) <= MAX_FRAMES
     stamps = np.array([frame.stamp for frame in frames]) / SECOND
     assert stamps[-1] == 12
@@ -54,6 +54,14 @@ def test_a_colour_frame_keeps_its_look():
     history = History()
     history.add(1, view(0).image)
     assert np.abs(history.oldest.image().astype(int) - view(0).image).mean() < 3
+
+
+def test_each_stamp_keeps_its_own_picture_as_memory_is_reused():
+    history = History()
+    for number in range(2000):
+        history.add(number * SECOND // 100, np.full((6, 8), number % 256, np.uint8))
+    for frame in kept(history):
+        assert (frame.image() == round(frame.stamp * 100 / SECOND) % 256).all()
 
 
 def test_frames_are_found_by_stamp_and_a_repeated_stamp_is_kept_once():

@@ -84,7 +84,7 @@ def test_compressed_images_come_out_as_bgr_or_grey(stored, extension, format):
 
 def test_a_jpeg_may_be_padded_as_usb_cameras_do():
     message = compress(IMAGE)
-    message.data += bytes(100)
+    message.data = message.data.replace(b"\xff\xc0", b"\0\0\xff\xff\xc0", 1) + bytes(100)
     assert error_of(Decoder().decode(message)) <= 10
 
 

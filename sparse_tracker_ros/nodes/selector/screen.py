@@ -10,7 +10,7 @@ from sparse_tracker_ros.nodes.messages import image_message
 from sparse_tracker_ros.nodes.selector.cloud import PictureCloud
 from sparse_tracker_ros.nodes.selector.corners import Selection
 from sparse_tracker_ros.nodes.selector.feed import Feed
-from sparse_tracker_ros.nodes.selector.picture import compose
+from sparse_tracker_ros.nodes.selector.picture import Picture, compose
 
 _NOTICE_SECONDS = 3.0
 # At depth 1, a large message is replaced before its lost pieces can be sent again.
@@ -35,6 +35,7 @@ class Screen:
 
     def show(self, feed: Feed, selection: Selection | None) -> None:
         """Publish the frozen picture of a selection, or else the live one."""
+        picture: Picture | None
         if selection is not None:
             self._notice_end = 0.0
             picture = selection.picture
