@@ -186,7 +186,7 @@ def _refit(
 ) -> None:
     """Least squares on the chosen atoms, by one more row of their Gram matrix's Cholesky factor.
 
-    The diagonal holds reciprocals. It is 0 for an atom that adds nothing, which then gets no weight.
+    The diagonal holds reciprocals. It is 0 for an atom that adds nothing, which gets no weight.
     """
     for old in range(step + 1):
         for i in range(count):

@@ -61,7 +61,9 @@ def test_label_consistent_codes_reconstruct_and_classify_new_signals():
         assert np.mean(scores.argmax(axis=1) == label) > 0.97
         np.testing.assert_allclose(scores.mean(axis=0), np.eye(3)[label], atol=0.12)
         ideal = np.eye(3)[label].repeat(12) / np.sqrt(12)
-        np.testing.assert_allclose(codes.dense(36).mean(axis=0) @ learnt.transform, ideal, atol=0.04)
+        np.testing.assert_allclose(
+            codes.dense(36).mean(axis=0) @ learnt.transform, ideal, atol=0.04
+        )
 
 
 def test_classes_that_are_blank_or_smaller_than_the_dictionary_give_finite_atoms():

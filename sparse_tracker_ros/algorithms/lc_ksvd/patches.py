@@ -30,7 +30,7 @@ _CELL_NOISE = 0.05
 
 def offsets(count: int) -> NDArray[np.float64]:
     """How far each patch of a row lies from the row's centre, in patches."""
-    return np.arange(count) - (count - 1) / 2
+    return np.linspace(-(count - 1) / 2, (count - 1) / 2, count)
 
 
 class Patches(ABC):
@@ -168,7 +168,7 @@ def _centre_and_scale(values: Floats, mean: Floats) -> Floats:
     for j in range(length):
         for i in range(count):
             gains[i] += (values[j, i] - mean[j]) ** 2
-    gains = np.float32(1) / np.sqrt(gains)
+    gains[:] = np.float32(1) / np.sqrt(gains)
     patches = np.empty((count, length), np.float32)
     for i in range(count):
         for j in range(length):
