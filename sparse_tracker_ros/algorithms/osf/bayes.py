@@ -12,8 +12,8 @@ from sparse_tracker_ros.algorithms.osf.haar import Bags, HaarFeatures, Offsets
 from sparse_tracker_ros.algorithms.osf.settings import OsfSettings
 from sparse_tracker_ros.jit import Floats, kernel
 
-# Without it, a flat patch would divide by zero.
-_LEAST_VARIANCE = 1e-6
+# About four grey levels. Without it, a feature on a flat patch would outvote all the others.
+_NOISE = 0.03
 
 
 class NaiveBayes:
@@ -58,7 +58,7 @@ def _fit(values: Floats, positives: int) -> Floats:
             for i in range(len(bag)):
                 scatter += (bag[i] - mean) * (bag[i] - mean)
             gaussians[feature, side, 0] = mean
-            gaussians[feature, side, 1] = scatter / len(bag) + _LEAST_VARIANCE
+            gaussians[feature, side, 1] = scatter / len(bag) + _NOISE**2
     return gaussians
 
 

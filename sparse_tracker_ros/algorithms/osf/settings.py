@@ -12,14 +12,14 @@ from sparse_tracker_ros.settings import setting
 @dataclasses.dataclass(frozen=True)
 class OsfSettings(AlgorithmSettings):
     target_cells: int = setting(16, "Cells along a square target, whatever its pixels.", 8, 48)
-    context: float = setting(1.15, "Side of the box that features cover, in boxes.", 1.0, 2.0)
+    context: float = setting(1.12, "Side of the box that features cover, in boxes.", 1.0, 2.0)
     rich_channels: bool = setting(True, "Use gradients and colour, not plain grey levels.")
     colour_weight: float = setting(0.4, "Weight of the colour histogram's vote.", 0.0, 10.0)
 
     pool_size: int = setting(1000, "Random Haar-like features to select from (m).", 10, 5000)
     redraw_pool: bool = setting(True, "Draw new random features for each selection.")
     max_rectangles: int = setting(2, "Most rectangles in one feature.", 2, 4)
-    rectangle_size: float = setting(0.3, "Longest rectangle, as a share of the box.", 0.05, 1.0)
+    rectangle_size: float = setting(0.2, "Longest rectangle, as a share of the box.", 0.05, 1.0)
 
     positive_radius: float = setting(0.07, "Radius of the positive bag (alpha).", 0.0, 0.2)
     negative_radius: float = setting(
@@ -29,7 +29,7 @@ class OsfSettings(AlgorithmSettings):
 
     sparsity: float = setting(0.1, "The lasso's penalty (gamma): higher keeps fewer.", 0.01, 10.0)
     selection_frames: int = setting(4, "Frames whose samples the lasso sees.", 1, 6)
-    feature_sets: int = setting(5, "How many of the latest selections vote.", 1, 10)
+    feature_sets: int = setting(7, "How many of the latest selections vote.", 1, 10)
     reselect_below: float = setting(
         0.3, "Select again when correlation with the template falls below this (r0).", -1.0, 1.0
     )
@@ -62,16 +62,16 @@ class OsfSettings(AlgorithmSettings):
 PAPER = OsfSettings(
     estimate_shape=False,
     detect_loss=False,
-    target_cells=40,
+    target_cells=30,
     context=1.0,
     rich_channels=False,
     colour_weight=0.0,
     pool_size=2000,
     redraw_pool=False,
     max_rectangles=4,
-    rectangle_size=0.18,
-    positive_radius=0.04,
-    negative_radius=0.28,
+    rectangle_size=0.1,
+    positive_radius=0.05,
+    negative_radius=0.2,
     negatives=200,
     selection_frames=1,
     feature_sets=1,
@@ -81,7 +81,7 @@ PAPER = OsfSettings(
     first_frame_weight=0.0,
     spread_floor=0.0,
     vote_limit=0.0,
-    search_radius=0.4,
+    search_radius=0.45,
     motion_penalty=0.0,
     interpolate=False,
 )
