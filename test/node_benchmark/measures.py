@@ -1,7 +1,7 @@
 """Each function measures one thing and returns it as a Markdown table."""
 
-import functools
 import itertools
+import signal
 import statistics
 import sys
 import tempfile
@@ -31,6 +31,13 @@ STREAMS = [
     (FULL_HD, "yuyv", 30),
 ]
 SECONDS = 12  # Enough to fill the history.
+
+
+class Answer(NamedTuple):
+    stamp: int
+    age_ms: float
+    heard_at: float
+    has_box: bool
 
 
 class Run(NamedTuple):
@@ -107,28 +114,33 @@ def _stream(folder, size, encoding, rate):
         namespace = ["--ros-args", "-r", f"__ns:={ros.namespace}"]
         ros.run([*peer, "echo", *namespace, "-r", "image:=echo/image"])
         process = ros.start("tracker_node", {"initial_roi": ",".join(map(str, view(0, size).box))})
-        usage, echoes, answers, boxes, marks = psutil.Process(process.pid), [], [], [], []
-
-        def age_ms(array):
-            return (time.time_ns() - nanoseconds(array.header.stamp)) / 1e6
-
-        def on_answer(array):
-            answers.append(age_ms(array))
-            boxes.append(len(array.detections))
-            if len(answers) % rate == 1:
-                marks.append((time.monotonic(), sum(usage.cpu_times()[:2])))
-
-        listen = functools.partial(ros.node.create_subscription, Detection2DArray, qos_profile=1000)
-        listen("tracker/detections", on_answer)
-        listen("echo/detections", lambda array: echoes.append(age_ms(array)))
-        ros.wait_for(lambda: READY in process.log and ros.node.count_publishers("echo/detections"))
-        count = rate * SECONDS
+        echoes, answers = _listen(ros, "echo"), _listen(ros, "tracker")
+        ros.wait_for(lambda: READY in process.log)
+        count, usage = rate * SECONDS, psutil.Process(process.pid)
         camera = ros.run([*peer, "camera", *map(str, (*size, encoding, rate, count)), *namespace])
+        ros.wait_for(lambda: echoes and answers)
+        camera.send_signal(signal.SIGUSR1)
+        ros.wait_for(lambda: answers[-1].stamp)
+        began, used = time.monotonic(), sum(usage.cpu_times()[:2])
         ros.wait_for(lambda: camera.poll() is not None)
-        cores = (marks[-1][1] - marks[0][1]) / (marks[-1][0] - marks[0][0])
+        cores = (sum(usage.cpu_times()[:2]) - used) / (answers[-1].heard_at - began)
         resident = usage.memory_info().rss / 2**20
-    medians = statistics.median(echoes), statistics.median(answers)
-    return Run(*medians, len(answers) / count, sum(boxes) / count, cores, resident)
+    echoes, answers = ([each for each in heard if each.stamp] for heard in (echoes, answers))
+    medians = (statistics.median(each.age_ms for each in heard) for heard in (echoes, answers))
+    with_box = sum(each.has_box for each in answers)
+    return Run(*medians, len(answers) / count, with_box / count, cores, resident)
+
+
+def _listen(ros, node):
+    answers = []
+
+    def on_array(array):
+        stamp = nanoseconds(array.header.stamp)
+        age_ms = (time.time_ns() - stamp) / 1e6
+        answers.append(Answer(stamp, age_ms, time.monotonic(), bool(array.detections)))
+
+    ros.node.create_subscription(Detection2DArray, f"{node}/detections", on_array, 1000)
+    return answers
 
 
 def _own_time_ms(size, encoding, rate):

@@ -1,7 +1,9 @@
 """The benchmark's other processes: a camera with its frames ready, and a node that only echoes."""
 
 import itertools
+import signal
 import sys
+import threading
 import time
 
 import rclpy
@@ -37,11 +39,16 @@ def camera(width, height, encoding, rate, count):
     rclpy.init()
     node = rclpy.create_node("camera")
     publishers = [node.create_publisher(Image, topic, 5) for topic in ("image", "echo/image")]
-    messages = there_and_back(clip((int(width), int(height)), encoding))
-    while not all(publisher.get_subscription_count() for publisher in publishers):
-        time.sleep(0.05)
+    messages = clip((int(width), int(height)), encoding)
+    # Unstamped frames until the listener has both answers: only then is every link connected.
+    connected = threading.Event()
+    signal.signal(signal.SIGUSR1, lambda *_: connected.set())
+    while not connected.is_set():
+        for publisher in publishers:
+            publisher.publish(messages[0])
+        time.sleep(0.1)
     due = time.monotonic() + 0.5
-    for message in itertools.islice(messages, int(count)):
+    for message in itertools.islice(there_and_back(messages), int(count)):
         for publisher in publishers:
             time.sleep(max(due - time.monotonic(), 0))
             message.header.stamp = stamp_message(time.time_ns())
