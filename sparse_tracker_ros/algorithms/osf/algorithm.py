@@ -19,11 +19,14 @@ from sparse_tracker_ros.algorithms.osf.window import Grid, Window
 from sparse_tracker_ros.jit import Floats, Pixels
 from sparse_tracker_ros.vision.boxes import Region
 from sparse_tracker_ros.vision.frame import Frame
+from sparse_tracker_ros.vision.matching import peak_offset
 
 # A patch is at rest if it has changed less than a shift by this many cells would change it.
 _REST_SHIFT = 0.1
 # Responses closer than this differ by rounding alone.
 _TIE = 1e-4
+# The side over which equation 7's patches lose their mean, as a share of theirs.
+_LOCAL_MEAN = 0.42
 
 
 class Osf(Algorithm):
@@ -64,8 +67,7 @@ class Osf(Algorithm):
         # scene would repeat that small error every frame, and the box would creep away.
         if grid.distances[row, column] <= self._settings.negative_radius and self._at_rest(window):
             return Estimate(around, strength)
-        across = _vertex(response[row], column) if self._settings.interpolate else 0.0
-        down = _vertex(response[:, column], row) if self._settings.interpolate else 0.0
+        across, down = peak_offset(response, row, column) if self._settings.interpolate else (0, 0)
         return Estimate(grid.region_at(around, column + across, row + down), strength)
 
     def learn(self, frame: Frame, region: Region) -> None:
@@ -131,15 +133,7 @@ class Osf(Algorithm):
 
 
 def _correlation(patch: Floats, template: Floats) -> float:
-    """Equation 7, on zero-mean patches."""
-    patch, template = patch - patch.mean(), template - template.mean()
-    return float(np.vdot(patch, template) / (cv2.norm(patch) * cv2.norm(template) + 1e-6))
-
-
-def _vertex(line: Floats, peak: int) -> float:
-    """How far from `peak` the parabola through it and its neighbours tops out."""
-    if not 0 < peak < len(line) - 1:
-        return 0.0
-    before, top, after = line[peak - 1 : peak + 2].tolist()
-    bend = 2 * top - before - after
-    return min(max((after - before) / (2 * bend), -0.5), 0.5) if bend > _TIE else 0.0
+    """Equation 7, on patches less their local mean. On raw pixels it would never fall to r0."""
+    side = round(_LOCAL_MEAN * math.sqrt(patch.size))
+    new, old = (image - cv2.blur(image, (side, side)) for image in (patch, template))
+    return float((new * old).sum() / (cv2.norm(new) * cv2.norm(old) + 1e-6))

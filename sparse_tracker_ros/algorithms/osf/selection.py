@@ -18,8 +18,9 @@ def select(pool: HaarFeatures, frames: Sequence[Bags], sparsity: float) -> HaarF
     values = np.hstack([pool.measure(bags) for bags in frames])
     _standardise(values)
     positive = np.hstack([np.arange(len(bags.starts)) < bags.positives for bags in frames])
-    labels = np.where(positive, 1.0, -1.0)
-    coefficients = feature_sign_search(values, labels - labels.mean(), sparsity, _MOST_FEATURES)
+    # Standard scores, so that the penalty ignores how many samples each bag has.
+    labels = (positive - positive.mean()) / positive.std()
+    coefficients = feature_sign_search(values, labels, sparsity, _MOST_FEATURES)
     return pool.subset(np.flatnonzero(coefficients))
 
 

@@ -27,11 +27,11 @@ class OsfSettings(AlgorithmSettings):
     )
     negatives: int = setting(50, "Negative samples drawn from a frame.", 4, 300)
 
-    sparsity: float = setting(0.1, "The lasso's penalty (gamma): higher keeps fewer.", 0.01, 10.0)
+    sparsity: float = setting(0.17, "The lasso's penalty (gamma): higher keeps fewer.", 0.01, 10.0)
     selection_frames: int = setting(4, "Frames whose samples the lasso sees.", 1, 6)
     feature_sets: int = setting(7, "How many of the latest selections vote.", 1, 10)
     reselect_below: float = setting(
-        0.3, "Select again when correlation with the template falls below this (r0).", -1.0, 1.0
+        -1.0, "Select again when correlation with the template falls below this (r0).", -1.0, 1.0
     )
     reselect_every: int = setting(5, "Select again after this many updates; 0 for never.", 0, 1000)
     memory_frames: int = setting(10, "Latest updates on which a new selection trains.", 1, 30)
@@ -62,7 +62,7 @@ class OsfSettings(AlgorithmSettings):
 PAPER = OsfSettings(
     estimate_shape=False,
     detect_loss=False,
-    target_cells=30,
+    target_cells=36,
     context=1.0,
     rich_channels=False,
     colour_weight=0.0,
@@ -72,16 +72,18 @@ PAPER = OsfSettings(
     rectangle_size=0.1,
     positive_radius=0.05,
     negative_radius=0.2,
-    negatives=200,
+    negatives=150,
+    sparsity=0.1,
     selection_frames=1,
     feature_sets=1,
+    reselect_below=0.3,
     reselect_every=0,
     learning_rate=0.85,
     learning_step=1,
     first_frame_weight=0.0,
     spread_floor=0.0,
     vote_limit=0.0,
-    search_radius=0.45,
+    search_radius=0.48,
     motion_penalty=0.0,
     interpolate=False,
 )
