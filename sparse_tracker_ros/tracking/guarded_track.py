@@ -8,25 +8,31 @@ import numpy as np
 from sparse_tracker_ros.algorithms.base import Algorithm, AlgorithmSettings
 from sparse_tracker_ros.tracking.presence import Presence, Sighting
 from sparse_tracker_ros.tracking.redetection import Redetector
+from sparse_tracker_ros.tracking.scenery import Scenery
 from sparse_tracker_ros.tracking.track import Track
 from sparse_tracker_ros.vision.boxes import Region
 from sparse_tracker_ros.vision.frame import Frame
 
-# All in units of evidence: the log odds that a sighting is the target.
-_DOUBTFUL = 0.0
-_ABSENT = -1.0
+# Evidence is roughly the log odds that a sighting is the target.
+_SURE = 2.0  # Above this, whatever else is in view is taken not to be the target.
+_DOUBTFUL = 0.0  # Below this, learning stops and the search begins.
+_ABSENT = -1.0  # What falls short of this adds up towards a loss.
+_HOPELESS = -6.0  # Below this, a sighting is not even a place to look again.
 _DEBT_TO_LOSE = 8.0
-_PROOF_TO_REGAIN = 2.0
+_SCENERY_WEIGHT = 25.0
+
+# A claim is the evidence for a sighting that has no unbroken track behind it, less a bar.
 _CLAIM_BAR = 0.5
 _FAR_PENALTY = 2.5
 _LEAD_WEIGHT = 15.0
+_LEAST_LEAD = 0.05
 _WORTH_A_LOOK = -5.0
-_HOPELESS = -6.0
-_SURE = 2.0
-_SHAPE = -99.0
-_LOG = None
+_PROOF_TO_REGAIN = 2.0
 
-_FAR = 3.0  # In target sizes.
+# Distances from the last trusted place, in target sizes.
+_LEAP = 1.0
+_FAR = 3.0
+
 _SURVEY_PERIOD = 4
 
 
@@ -42,6 +48,7 @@ class GuardedTrack(Track):
         self._presence = Presence(frame, region)
         super().__init__(algorithm, settings, random, frame, region)
         self._redetector = Redetector(frame, region)
+        self._scenery = Scenery(frame, region)
         self._trusted = region
         self._search: Iterator[Region] | None = None
         self._lost = False
@@ -54,8 +61,6 @@ class GuardedTrack(Track):
         if self._claim(sighting) < 0 if self._lost else sighting.evidence < _DOUBTFUL:
             sighting = self._look_elsewhere(frame, sighting)
         self._weigh(sighting)
-        if _LOG is not None:
-            _LOG.append((sighting, self._lost))
         if not self._lost and sighting.evidence >= _DOUBTFUL:
             self._trust(frame, sighting)
         else:
@@ -64,7 +69,15 @@ class GuardedTrack(Track):
 
     def _sight(self, frame: Frame, around: Region) -> Sighting:
         region, strength = self.locate(frame, around)
-        return self._presence.judge(frame, [region], strength)[0]
+        (sighting,) = self._presence.judge(frame, [region], strength)
+        evidence = sighting.evidence - _SCENERY_WEIGHT * self._scenery.resemblance(frame, region)
+        if self._distance(region) > _LEAP and sighting.verdict.lead < _LEAST_LEAD:
+            # It is as like something else that was in view. Better lost than on the wrong one.
+            evidence = min(evidence, _ABSENT - 2 * _DEBT_TO_LOSE)
+        return sighting._replace(evidence=evidence)
+
+    def _distance(self, region: Region) -> float:
+        return math.dist(region[:2], self._trusted[:2]) / self._trusted.size
 
     def _look_elsewhere(self, frame: Frame, local: Sighting) -> Sighting:
         """Search one more tile, and give the algorithm one try at its best proposal."""
@@ -74,7 +87,7 @@ class GuardedTrack(Track):
         if best is None or self._claim(best) < _WORTH_A_LOOK:
             return local
         found = self._sight(frame, best.region)
-        better = self._lost or found.evidence > local.evidence + _SURE
+        better = self._lost or found.evidence > _SURE
         return found if better and self._claim(found) > 0 else local
 
     def _claim(self, sighting: Sighting) -> float:
@@ -83,8 +96,7 @@ class GuardedTrack(Track):
         Looks change while a target is out of sight, so it counts for more that nothing else seen
         so far matches as well.
         """
-        distance = math.dist(sighting.region[:2], self._trusted[:2]) / self._trusted.size
-        bar = _CLAIM_BAR + _FAR_PENALTY * min(distance / _FAR, 1.0)
+        bar = _CLAIM_BAR + _FAR_PENALTY * min(self._distance(sighting.region) / _FAR, 1.0)
         return sighting.evidence + _LEAD_WEIGHT * sighting.verdict.lead - bar
 
     def _weigh(self, sighting: Sighting) -> None:
@@ -98,12 +110,12 @@ class GuardedTrack(Track):
             self._lost, self._pressure = not self._lost, 0.0
 
     def _trust(self, frame: Frame, sighting: Sighting) -> None:
-        r = sighting.region
-        self._region = self._trusted = r if sighting.evidence > _SHAPE else self._trusted._replace(x=r.x, y=r.y)
+        self._region = self._trusted = sighting.region
         self._search = None
         self.learn(frame, sighting.region)
         self._presence.learn_target(sighting)
         self._redetector.learn(frame, sighting.region)
+        self._scenery.learn(frame, sighting.region)
         if sighting.evidence > _SURE:
             self._sure_frames += 1
             if self._sure_frames % _SURVEY_PERIOD == 0:

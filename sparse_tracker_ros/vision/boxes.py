@@ -70,10 +70,14 @@ class Region(NamedTuple):
         height = math.hypot(self.width * sin, self.height * cos)
         return Box.around(self.x, self.y, width, height)
 
+    @property
+    def stretch(self) -> float:
+        """Width over `size`, bounded so that a very thin region still gets a few rows of cells."""
+        return min(max(math.sqrt(self.width / self.height), 0.5), 2.0)
+
     def grid(self, side: float) -> tuple[int, int]:
-        """Columns and rows of about `side` squared cells, square unless the region is very thin."""
-        stretch = min(max(math.sqrt(self.width / self.height), 0.5), 2.0)
-        return round(side * stretch), round(side / stretch)
+        """Columns and rows of about `side` squared cells."""
+        return round(side * self.stretch), round(side / self.stretch)
 
     def scaled(self, across: float, down: float | None = None) -> "Region":
         height = self.height * (across if down is None else down)

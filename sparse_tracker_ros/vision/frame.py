@@ -5,6 +5,7 @@ Nothing touches the whole image, so the cost of tracking ignores the camera's re
 
 import math
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -65,6 +66,14 @@ class Frame:
         zoom_y = self._pixels.shape[0] / self.size[1]
         _resample(self._pixels, regions, zoom_x, zoom_y, planes)
         return planes
+
+
+def shrunk(planes: Floats, factor: int) -> Floats:
+    """Sampled planes averaged over square blocks, whose side must divide the planes' own."""
+    depth, rows, columns = planes.shape
+    size = (columns // factor, depth * rows // factor)
+    stacked = cv2.resize(planes.reshape(-1, columns), size, interpolation=cv2.INTER_AREA)
+    return stacked.reshape(depth, rows // factor, columns // factor)
 
 
 def _has_colour(pixels: Pixels) -> bool:
