@@ -27,7 +27,7 @@ class LcKsvd(Algorithm):
         self._template = (
             HistogramTemplate(settings, self._codebook, frame, region)
             if settings.template == "histogram"
-            else DiscriminativeTemplate(settings, self._codebook, random, frame, region)
+            else DiscriminativeTemplate(settings, self._codebook, frame, region)
         )
         self._frames_learnt = 0
         # Kept for draw() alone.

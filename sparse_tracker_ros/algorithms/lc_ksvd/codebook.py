@@ -69,15 +69,14 @@ class Codebook:
         """Code each region on a candidate's grid, or on a larger one about its centre."""
         patches = self.patches.cut(frame, regions, grid or self.patches.grid)
         codes = self._pursuit.encode(patches.reshape(-1, patches.shape[-1]))
-        classifier, weight = self.dictionary.classifier, self._settings.classifier_weight
-        foreground = _classify(codes.atoms, codes.weights, classifier, weight)
+        foreground = _classify(codes.atoms, codes.weights, self.dictionary.classifier)
         _to_shares(codes.weights, codes.errors, self._settings.occlusion_error)
         return Histograms(codes, foreground)
 
 
 @kernel
-def _classify(atoms: Indices, weights: Floats, classifier: Floats, trust: float) -> Floats:
-    """The cosine between each code's two class scores and (1, 0), blended with 1."""
+def _classify(atoms: Indices, weights: Floats, classifier: Floats) -> Floats:
+    """The cosine between each code's two class scores and (1, 0), clipped at 0."""
     count = atoms.shape[1]
     target, border = np.zeros(count, np.float32), np.zeros(count, np.float32)
     for step in range(len(atoms)):
@@ -86,8 +85,7 @@ def _classify(atoms: Indices, weights: Floats, classifier: Floats, trust: float)
             border[i] += classifier[atoms[step, i], 1] * weights[step, i]
     for i in range(count):
         length = np.sqrt(target[i] * target[i] + border[i] * border[i] + np.float32(1e-12))
-        cosine = max(target[i] / length, np.float32(0))
-        target[i] = np.float32(1 - trust) + np.float32(trust) * cosine
+        target[i] = max(target[i] / length, np.float32(0))
     return target
 
 

@@ -25,9 +25,6 @@ _PEAK_SPREAD = 1.1
 _PEAK_EMPHASIS = 3.0
 _RIDGE = 0.2
 _FIRST_STEPS = 8
-_MEMORY = 100
-_REPLAYS = 2
-_FIRST_SHARE = 0.3
 
 
 class _Window(NamedTuple):
@@ -36,22 +33,15 @@ class _Window(NamedTuple):
     """Each atom's share in its patch, times M of equation 2."""
 
 
-class _Example(NamedTuple):
-    window: _Window
-    ideal: Floats
-    """The scores wanted of its shifts: a bell at the target."""
-
-
 class DiscriminativeTemplate:
     def __init__(
         self,
         settings: LcKsvdSettings,
         codebook: Codebook,
-        random: np.random.Generator,
         frame: Frame,
         region: Region,
     ) -> None:
-        self._codebook, self._random, self._rate = codebook, random, settings.learning_rate
+        self._codebook, self._rate = codebook, settings.learning_rate
         self._kernel = codebook.spatial_kernel()
         self._columns, self._rows = codebook.patches.grid
         # Atoms x places. Places run backwards, the order in which a patch votes for shifts.
@@ -60,15 +50,13 @@ class DiscriminativeTemplate:
         self._down = offsets(_WINDOW + self._rows - 1).astype(np.float32)
         self._prior = self._bell(0.0, 0.0, _MOTION_SPREAD)
         self._centre, self._window = region, self._code_window(frame, region)
-        self._first = _Example(self._window, self._bell(0.0, 0.0, _PEAK_SPREAD))
-        self._memory: list[_Example] = []
         for _ in range(_FIRST_STEPS):
-            self._descend([self._first], 1.0)
+            self._descend(self._bell(0.0, 0.0, _PEAK_SPREAD), 1.0)
 
     def propose(self, frame: Frame, around: Region) -> Region:
         """Where particles are drawn: about the likeliest of all the window's shifts."""
         self._centre, self._window = around, self._code_window(frame, around)
-        scores = self._score(self._window, self._weights)
+        scores = self._score(self._weights)
         posterior = scores * self._prior
         row, column = divmod(int(posterior.argmax()), scores.shape[1])
         if posterior[row, column] <= 0:
@@ -84,36 +72,23 @@ class DiscriminativeTemplate:
         return _score_candidates(codes.atoms, codes.weights * foreground, self._weights)
 
     def update(self, frame: Frame, region: Region) -> None:
-        """One step on the latest proposal's window and a few earlier ones, so old views stay."""
+        """One step on the window of the latest proposal, in which the target is at `region`."""
         centre, steps = self._centre, self._codebook.patches.steps
         x, y = region.x - centre.x, region.y - centre.y
         cos, sin = math.cos(centre.angle), math.sin(centre.angle)
         across = (cos * x + sin * y) * steps[0] / centre.width
         down = (cos * y - sin * x) * steps[1] / centre.height
-        latest = _Example(self._window, self._bell(across, down, _PEAK_SPREAD))
-        self._descend([*(self._recall() for _ in range(_REPLAYS)), latest], self._rate)
-        if len(self._memory) < _MEMORY:
-            self._memory.append(latest)
-        else:
-            self._memory[self._random.integers(_MEMORY)] = latest
+        self._descend(self._bell(across, down, _PEAK_SPREAD), self._rate)
 
-    def _recall(self) -> _Example:
-        if not self._memory or self._random.random() < _FIRST_SHARE:
-            return self._first
-        return self._memory[self._random.integers(len(self._memory))]
-
-    def _descend(self, examples: list[_Example], rate: float) -> None:
-        """Steepest descent on the squared error of the scores. Background may score below 0."""
-        ridge = _RIDGE * len(examples) / (self._kernel + np.float32(1e-3))
+    def _descend(self, ideal: Floats, rate: float) -> None:
+        """Steepest descent on the window's squared error. Background may score below 0."""
+        ridge = _RIDGE / (self._kernel + np.float32(1e-3))
+        scores = self._score(self._weights)
+        emphasis = (1 + _PEAK_EMPHASIS * ideal) * ((scores > 0) | (ideal > 0.05))
         gradient = -ridge * self._weights
-        for window, ideal in examples:
-            scores = self._score(window, self._weights)
-            emphasis = (1 + _PEAK_EMPHASIS * ideal) * ((scores > 0) | (ideal > 0.05))
-            _credit(*window, emphasis * (ideal - scores), self._columns, gradient)
+        _credit(*self._window, emphasis * (ideal - scores), self._columns, gradient)
         direction = gradient * self._kernel
-        # The last example's curvature stands for that of all.
-        change = self._score(window, direction)
-        curvature = len(examples) * (np.maximum(emphasis, 0.5) * change**2).sum()
+        curvature = (np.maximum(emphasis, 0.5) * self._score(direction) ** 2).sum()
         curvature += (ridge * direction**2).sum()
         self._weights += float(rate * (gradient * direction).sum() / (curvature + 1e-9)) * direction
 
@@ -123,8 +98,8 @@ class DiscriminativeTemplate:
         shape = (-1, _WINDOW, _WINDOW)
         return _Window(codes.atoms.reshape(shape), (codes.weights * foreground).reshape(shape))
 
-    def _score(self, window: _Window, weights: Floats) -> Floats:
-        return _score_shifts(*window, weights, self._columns)
+    def _score(self, weights: Floats) -> Floats:
+        return _score_shifts(*self._window, weights, self._columns)
 
     def _bell(self, across: float, down: float, spread: float) -> Floats:
         # Far from its peak a bell would turn denormal, which is slow.

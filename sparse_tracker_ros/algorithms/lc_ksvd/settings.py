@@ -25,9 +25,6 @@ class LcKsvdSettings(AlgorithmSettings):
     kernel_width: float = setting(
         0.6, "Width h of equation 2's kernel, as a share of the target's side.", 0.1, 10.0
     )
-    classifier_weight: float = setting(
-        0.5, "How far M of equation 2 discounts a patch that looks like the border.", 0.0, 1.0
-    )
     particles: int = setting(11, "Affine particles a frame, each coded on its own.", 3, 1000)
     rounds: int = setting(1, "Rounds of shrinking spread that share those particles.", 1, 8)
     position_spread: float = setting(
@@ -71,7 +68,6 @@ PRESETS = {
         atoms_per_class=50,
         sparsity=3,
         kernel_width=0.5,
-        classifier_weight=1.0,
         particles=100,
         rounds=4,
         position_spread=0.07,
