@@ -73,3 +73,11 @@ def test_refuses_a_bad_problem():
     for penalty in (0, -1, np.nan):
         with pytest.raises(ValueError, match="penalty"):
             feature_sign_search(atoms, signal, penalty)
+
+
+def test_stops_at_the_most_atoms_with_the_optimum_on_those():
+    atoms, signal = problem(0, 200, 50)
+    solution = feature_sign_search(atoms, signal, 0.05, most_atoms=10)
+    used = np.flatnonzero(solution)
+    assert len(used) == 10
+    assert_optimal(atoms[used], signal, 0.05, solution[used])

@@ -67,7 +67,7 @@ class Osf(Algorithm):
         # scene would repeat that small error every frame, and the box would creep away.
         if grid.distances[row, column] <= self._settings.negative_radius and self._at_rest(window):
             return Estimate(around, strength)
-        across, down = peak_offset(response, row, column) if self._settings.interpolate else (0, 0)
+        across, down = peak_offset(response, row, column)
         return Estimate(grid.region_at(around, column + across, row + down), strength)
 
     def learn(self, frame: Frame, region: Region) -> None:
@@ -106,7 +106,7 @@ class Osf(Algorithm):
         for classifier in self._classifiers:
             classifier.add_votes(window.integrals, votes)
         voters = sum(len(classifier.features.weights) for classifier in self._classifiers)
-        response = votes.take(starts) / max(voters, 1)
+        response = votes.take(starts) / np.float32(max(voters, 1))
         if self._colours:
             response += self._settings.colour_weight * self._colours.respond(window)
         return response

@@ -22,7 +22,7 @@ def grey_of(cells: Floats) -> Floats:
 
 def plain_integrals(cells: Floats) -> Floats:
     """The paper's one channel: grey levels."""
-    return _integrate(grey_of(cells)[None] / 128 - 1)
+    return _integrate(grey_of(cells)[None] / np.float32(128) - np.float32(1))
 
 
 def rich_integrals(cells: Floats, fine_grey: Floats) -> Floats:

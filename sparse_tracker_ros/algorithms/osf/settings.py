@@ -48,7 +48,6 @@ class OsfSettings(AlgorithmSettings):
 
     search_radius: float = setting(1.5, "How far to search, in target sizes (delta).", 0.2, 2.5)
     motion_penalty: float = setting(0.1, "Cost of a jump of one target size.", 0.0, 10.0)
-    interpolate: bool = setting(True, "Place the target between cells.")
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -85,5 +84,4 @@ PAPER = OsfSettings(
     vote_limit=0.0,
     search_radius=0.48,
     motion_penalty=0.0,
-    interpolate=False,
 )
