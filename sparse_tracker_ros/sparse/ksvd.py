@@ -46,7 +46,7 @@ def _update_atoms(signals: Floats, weights: Floats, positive: bool, dictionary: 
         twin = False
         for other in range(k):
             likeness = _dot(atom, dictionary[other])
-            twin |= (likeness if positive else abs(likeness)) > _TWIN_CORRELATION
+            twin |= bool((likeness if positive else abs(likeness)) > _TWIN_CORRELATION)
         if twin or len(users) == 0:
             worst, largest = 0, np.float32(0)
             for i in range(count):
@@ -56,17 +56,17 @@ def _update_atoms(signals: Floats, weights: Floats, positive: bool, dictionary: 
             taken[worst] = True
             _point_along(atom, signals[worst])
             continue
-        for i in users:
-            _add(residuals[i], weight[i], atom)
+        for user in users:
+            _add(residuals[user], weight[user], atom)
         for _ in range(_POWER_STEPS):
             direction = np.zeros(length, np.float32)
-            for i in users:
-                _add(direction, weight[i], residuals[i])
+            for user in users:
+                _add(direction, weight[user], residuals[user])
             _point_along(atom, direction)
-            for i in users:
-                weight[i] = _dot(residuals[i], atom)
-        for i in users:
-            _add(residuals[i], -weight[i], atom)
+            for user in users:
+                weight[user] = _dot(residuals[user], atom)
+        for user in users:
+            _add(residuals[user], -weight[user], atom)
 
 
 @kernel

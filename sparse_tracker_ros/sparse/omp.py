@@ -168,7 +168,7 @@ def _choose(
                 left = correlations[i, j] - weight_0 * gram[atom_0, j] - weight_1 * gram[atom_1, j]
                 top = max(top, np.int32(np.float32(left).view(np.int32) & mask | place))
             if top > best:
-                best, chosen = top, run * _RUN + top % _RUN
+                best, chosen = top, run * _RUN + int(top % _RUN)
         atoms[step, i] = chosen
 
 
