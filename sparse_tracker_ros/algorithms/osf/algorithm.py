@@ -106,7 +106,8 @@ class Osf(Algorithm):
         for classifier in self._classifiers:
             classifier.add_votes(window.integrals, votes)
         voters = sum(len(classifier.features.weights) for classifier in self._classifiers)
-        response = votes.take(starts) / np.float32(max(voters, 1))
+        response: Floats = votes.take(starts)
+        response /= max(voters, 1)
         if self._colours:
             response += self._settings.colour_weight * self._colours.respond(window)
         return response
