@@ -47,8 +47,11 @@ def label_consistent_ksvd(
     ideal_codes = labels.repeat(atoms_per_class, axis=1) / math.sqrt(atoms_per_class)  # Q
     targets = np.hstack([math.sqrt(alpha) * ideal_codes, math.sqrt(beta) * labels])
     codes = MatchingPursuit(atoms, sparsity, positive=positive).encode(signals).dense(len(atoms))
+    # In double precision, so that how BLAS splits a sum among threads is lost on the way back to
+    # single. Otherwise a seed's dictionary would depend on the number of threads.
+    exact = codes.astype(np.float64)
     ridge = scipy.linalg.solve(
-        codes.T @ codes + np.eye(len(atoms)), codes.T @ targets, assume_a="pos"
+        exact.T @ exact + np.eye(len(atoms)), exact.T @ targets, assume_a="pos"
     )
 
     # The three terms are one reconstruction error, of the signals stacked with their targets.

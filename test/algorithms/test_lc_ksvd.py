@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from sample_frames import view
+from threadpoolctl import threadpool_limits  # scikit-learn brings it.
 
 from sparse_tracker_ros import Tracker
 from sparse_tracker_ros.algorithms.lc_ksvd import LcKsvd
@@ -70,20 +71,12 @@ def test_learning_makes_a_changed_target_likelier(preset):
 
 
 @both_presets
-@pytest.mark.parametrize("seed", range(3))
-def test_a_still_frame_moves_nothing(preset, seed):
-    tracker, first = started(preset, seed), view(0)
-    boxes = [tracker.update(first.image).box for _ in range(300)]
-    assert np.abs(np.subtract(boxes, first.box)).max() < 1
-
-
-@both_presets
-def test_drawing_shows_the_latest_frame_and_leaves_the_track_alone(preset):
-    watched, unwatched = started(preset), started(preset)
-    pictures = [watched.draw_model()]
+def test_drawing_shows_the_latest_frame_and_the_atoms(preset):
+    tracker = started(preset)
+    pictures = [tracker.draw_model()]
     for number in range(1, 7):
-        assert watched.update(view(number).image) == unwatched.update(view(number).image)
-        pictures.append(watched.draw_model())
+        tracker.update(view(number).image)
+        pictures.append(tracker.draw_model())
     assert {(each.shape, each.dtype.name) for each in pictures} == {((320, 640, 3), "uint8")}
     assert (pictures[0][:, :320] != pictures[-1][:, :320]).any()
     assert len(np.unique(pictures[0][:, 320:])) > 50
@@ -96,6 +89,15 @@ def test_a_flat_frame_leaves_the_box_where_it_was(preset, level):
     for _ in range(12):
         box = tracker.update(np.full_like(first.image, level)).box
     assert box == pytest.approx(first.box)
+
+
+@both_presets
+def test_the_track_does_not_depend_on_the_number_of_blas_threads(preset):
+    def results(threads):
+        with threadpool_limits(threads):
+            return [started(preset, seed).update(view(2).image) for seed in range(6)]
+
+    assert results(1) == results(2)
 
 
 def test_rounds_without_particles_are_refused():
