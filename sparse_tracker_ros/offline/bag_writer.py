@@ -9,6 +9,7 @@ import numpy as np
 from rosbags.rosbag2 import StoragePlugin, Writer
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
+from sparse_tracker_ros.offline.bags import UriPath
 from sparse_tracker_ros.offline.sources import NANOSECONDS, SourceFrame
 from sparse_tracker_ros.tracking.tracker import Result
 from sparse_tracker_ros.vision.boxes import Box
@@ -48,6 +49,7 @@ class DetectionBag:
         if path.suffix:
             folder = Path(tempfile.mkdtemp(prefix=f"{path.name}.", dir=path.parent), "bag")
         self._writer = Writer(folder, version=8, storage_plugin=STORAGES[path.suffix.lower()])
+        self._writer.path = UriPath(folder)
         self._writer.open()
         self._one, self._array = (
             self._writer.add_connection(topic, f"vision_msgs/msg/{kind}", typestore=self._store)

@@ -28,11 +28,11 @@ class Topic(NamedTuple):
     messages: int
 
 
-class _UriPath(PosixPath):
+class UriPath(PosixPath):
     """rosbags formats a .db3's path into a URI as it is, where #, ? and % have a meaning."""
 
     def __format__(self, _: str) -> str:
-        return urllib.parse.quote(str(self), safe="/ ")
+        return urllib.parse.quote(bytes(self), safe="/ ")
 
 
 def is_bag(path: Path) -> bool:
@@ -108,7 +108,7 @@ class Bag:
         log = Path(f"{self.path}-wal")
         if log.exists() and log.stat().st_size:
             raise ValueError("its recorder did not close it")  # rosbags would pass over the log.
-        return rosbag1.Reader(self.path) if self._ros1 else rosbag2.Reader(_UriPath(self.path))
+        return rosbag1.Reader(self.path) if self._ros1 else rosbag2.Reader(UriPath(self.path))
 
     def _salvage(self) -> Iterator[Record]:
         files = numbered_files(self.path, _ROS2_SUFFIXES) if self.path.is_dir() else [self.path]

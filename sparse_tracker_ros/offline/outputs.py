@@ -1,6 +1,7 @@
 """Where results go, chosen by the file's name, and the rule that nothing is overwritten."""
 
 import csv
+import itertools
 import os
 import shutil
 import sys
@@ -10,6 +11,7 @@ from pathlib import Path
 from typing import Protocol
 
 from sparse_tracker_ros.offline.bag_writer import STORAGES, TRACK_ID, DetectionBag
+from sparse_tracker_ros.offline.names import opencv_name
 from sparse_tracker_ros.offline.sources import SourceFrame
 from sparse_tracker_ros.offline.video_writer import CODECS, AnnotatedVideo
 from sparse_tracker_ros.tracking.tracker import Result
@@ -51,7 +53,9 @@ class _Video(AnnotatedVideo):
 
 
 def check_output_name(path: Path) -> None:
-    if path.suffix.lower() not in (".csv", *CODECS, *STORAGES):
+    if path.suffix.lower() in CODECS:
+        opencv_name(path)
+    elif path.suffix.lower() not in (".csv", *STORAGES):
         raise ValueError(
             f"cannot tell what to write to {path}: use .csv, a video ({' '.join(CODECS)}), or a "
             "ROS 2 bag (.mcap, .db3, or no suffix for a folder)"
@@ -60,12 +64,15 @@ def check_output_name(path: Path) -> None:
 
 def check_free(paths: Collection[Path], source: Path, force: bool) -> None:
     """Raise ValueError if writing these would destroy something, or cannot succeed."""
-    if len({path.resolve() for path in paths}) < len(paths):
-        raise ValueError("two outputs have the same name")
+    for inner, outer in itertools.permutations(paths, 2):
+        if _real(inner) == _real(outer):
+            raise ValueError(f"two outputs have the same name, {inner}")
+        if _real(inner).is_relative_to(_real(outer)):
+            raise ValueError(f"one output, {inner}, lies inside another, {outer}")
     for path in paths:
         if os.path.lexists(path):
             _check_replaceable(path, source, force)
-        folder = next(parent for parent in path.resolve().parents if parent.exists())
+        folder = next(parent for parent in _real(path).parents if parent.exists())
         if not folder.is_dir() or not os.access(folder, os.W_OK):
             raise ValueError(f"cannot write {path}: {folder} is not a writable folder")
 
@@ -89,17 +96,24 @@ def make_room(path: Path) -> None:
 
 
 def _check_replaceable(path: Path, source: Path, force: bool) -> None:
-    here = path.resolve()
-    source = (source.parent if source.name == "metadata.yaml" else source).resolve()
+    here = _real(path)
+    source = _real(source.parent if source.name == "metadata.yaml" else source)
     # Results may lie in the source's folder, but its frames and bag files are never replaced.
     is_result = here.suffix.lower() in (".csv", ".md", ".npz") or here.name.endswith("-plots.png")
     if source.is_relative_to(here) or (here.is_relative_to(source) and not is_result):
         raise ValueError(f"{path} is, or may be, part of the source; write elsewhere")
     if path.is_dir():
-        others = [f for f in path.iterdir() if f.suffix not in (".db3", ".mcap") or f.is_dir()]
-        if path.suffix or [file.name for file in others] not in ([], ["metadata.yaml"]):
-            raise ValueError(f"{path} is a folder, and not just a bag; name a file or a new folder")
+        # Only what `DetectionBag` writes. Any other bag file there may be a recording.
+        own = {"metadata.yaml", f"{path.name}.db3", f"{path.name}.db3-journal"}
+        if path.suffix or any(file.name not in own or file.is_dir() for file in path.iterdir()):
+            raise ValueError(
+                f"{path} is a folder, and not just an earlier output; name a file or a new folder"
+            )
     elif path.exists() and not path.is_file():
         raise ValueError(f"{path} is not an ordinary file")
     if not force:
         raise ValueError(f"{path} exists; add --force to replace it")
+
+
+def _real(path: Path) -> Path:
+    return Path(os.path.realpath(path))  # Path.resolve raises RuntimeError on a loop of links.

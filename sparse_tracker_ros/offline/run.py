@@ -18,12 +18,19 @@ from sparse_tracker_ros.algorithms import ALGORITHMS
 from sparse_tracker_ros.offline import outputs
 from sparse_tracker_ros.offline.parameters import parse_assignments, read_parameters
 from sparse_tracker_ros.offline.picker import pick_box
-from sparse_tracker_ros.offline.sources import NANOSECONDS, Source, SourceFrame, open_source
+from sparse_tracker_ros.offline.sources import (
+    NANOSECONDS,
+    ImageFolder,
+    Source,
+    SourceFrame,
+    open_source,
+)
 from sparse_tracker_ros.tracking.configuration import PRESETS, Configuration
 from sparse_tracker_ros.tracking.tracker import Result, Tracker
 from sparse_tracker_ros.vision.boxes import parse_box
 
 _GENERAL_SETTINGS = ("algorithm", "preset", "seed")
+_PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff")
 
 _log = logging.getLogger(__name__)
 
@@ -66,6 +73,8 @@ def execute(arguments: argparse.Namespace) -> int:
     outputs.check_free(files, arguments.source, arguments.force)
 
     source = open_source(arguments.source, arguments.topic)
+    if still:
+        _check_picture_name(still, source)
     start = _start_number(source, arguments.start)
     frames = source.frames(start)
     first = next(frames, None)
@@ -134,6 +143,9 @@ def _configuration(arguments: argparse.Namespace) -> Configuration:
         if getattr(arguments, name) is not None:
             given[name] = getattr(arguments, name)
     configuration = Configuration(given)
+    known = {"use_sim_time", *(spec.name for spec in configuration.parameters())}
+    if unknown := [name for name in given if name not in known]:
+        _log.warning("passing over what is no tracking setting in %s: %s", file, ", ".join(unknown))
     prefix = f"{configuration.node.algorithm}."
     return configuration.changed({prefix + n.removeprefix(prefix): v for n, v in assigned.items()})
 
@@ -152,13 +164,18 @@ def _start_number(source: Source, start: str) -> int:
     raise ValueError(f"--start {start} is past the last frame")
 
 
+def _check_picture_name(path: Path, source: Source) -> None:
+    if path.suffix.lower() not in _PICTURE_SUFFIXES:
+        raise ValueError(f"cannot write a picture to {path}; use {' '.join(_PICTURE_SUFFIXES)}")
+    if isinstance(source, ImageFolder) and path.parent.resolve() == source.folder.resolve():
+        raise ValueError(f"{path} would become a frame of the source; write elsewhere")
+
+
 def _save_picture(frame: SourceFrame, path: Path) -> None:
-    if not cv2.haveImageWriter(str(path)):
-        raise ValueError(f"cannot write a picture to {path}; use .png or .jpg")
     outputs.make_room(path)
     path.write_bytes(cv2.imencode(path.suffix, frame.image)[1].tobytes())
     height, width = frame.image.shape[:2]
-    print(f"wrote frame {frame.number}, {width}x{height}, to {path}", file=sys.stderr)
+    print(f"wrote frame {frame.number}, {width}x{height}, to {str(path)!r}", file=sys.stderr)
 
 
 @contextlib.contextmanager

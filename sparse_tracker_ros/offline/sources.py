@@ -4,6 +4,7 @@ import contextlib
 import itertools
 import logging
 import math
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from pathlib import Path
@@ -15,6 +16,7 @@ import numpy as np
 
 from sparse_tracker_ros.jit import Pixels
 from sparse_tracker_ros.offline.bags import Bag, is_bag
+from sparse_tracker_ros.offline.names import opencv_name
 from sparse_tracker_ros.offline.ordering import numbered_files
 from sparse_tracker_ros.vision.encodings import Decoder
 from sparse_tracker_ros.vision.frame import check_image_size
@@ -107,8 +109,7 @@ class Video(Source):
             _log.warning(_ENDS_EARLY, self._path, number, self.count)
 
     def _open(self) -> cv2.VideoCapture:
-        # An absolute path cannot be mistaken for a URL or a GStreamer pipeline.
-        capture = cv2.VideoCapture(str(self._path.resolve()), cv2.CAP_FFMPEG)
+        capture = cv2.VideoCapture(opencv_name(self._path), cv2.CAP_FFMPEG)
         if not capture.isOpened():
             raise ValueError(
                 f"{self._path} is not a video that OpenCV can read, or is truncated before its "
@@ -121,11 +122,17 @@ class Video(Source):
 
 class ImageFolder(Source):
     def __init__(self, folder: Path) -> None:
-        self._files = numbered_files(folder, _IMAGE_SUFFIXES)
+        self.folder, self._files = folder, numbered_files(folder, _IMAGE_SUFFIXES)
         self.count = len(self._files)
         if not self._files:
             raise ValueError(
                 f"{folder} holds no bag, no single video and no image ({' '.join(_IMAGE_SUFFIXES)})"
+            )
+        series = {re.sub(r"\d+", "0", file.name.casefold()): file.name for file in self._files}
+        if len(series) > 1:
+            _log.warning(
+                "%s holds images named in different ways, such as %s and %s; all count as frames",
+                *(folder, *list(series.values())[:2]),
             )
 
     def frames(self, start: int = 0) -> Iterator[SourceFrame]:

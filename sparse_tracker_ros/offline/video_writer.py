@@ -5,6 +5,7 @@ from pathlib import Path
 import cv2
 
 from sparse_tracker_ros.jit import Pixels
+from sparse_tracker_ros.offline.names import opencv_name
 from sparse_tracker_ros.tracking.tracker import Result
 from sparse_tracker_ros.vision.drawing import annotate
 
@@ -33,7 +34,7 @@ class AnnotatedVideo:
         if not self._writer.isOpened():
             self._size = size
             codec = cv2.VideoWriter.fourcc(*CODECS[self._path.suffix.lower()])
-            name = str(self._path.resolve())
+            name = opencv_name(self._path)
             if not self._writer.open(name, cv2.CAP_FFMPEG, codec, self._fps, size):
                 raise ValueError(f"OpenCV cannot write a video to {self._path}")
         self._writer.write(picture if size == self._size else cv2.resize(picture, self._size))

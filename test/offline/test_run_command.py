@@ -14,6 +14,7 @@ from rosbags.highlevel import AnyReader
 from sample_frames import stamp_of, view
 
 from sparse_tracker_ros import Box, Tracker
+from sparse_tracker_ros.offline.bags import Bag
 from sparse_tracker_ros.offline.sources import open_source
 from sparse_tracker_ros.vision.boxes import parse_box
 
@@ -155,7 +156,11 @@ def test_without_a_display_the_first_frame_can_be_saved(command, bag, monkeypatc
         (["--class-id", "a\r=1"], "one line of text"),
         (["-o", "boxes.xlsx"], "use .csv"),
         (["-o", "./kept.csv"], "same name"),
-        (["-o", "kept.csv/below.csv"], "not a writable folder"),
+        (["-o", "kept.csv/below.csv"], "lies inside another"),
+        (["-o", f"{__file__}/below.csv"], "not a writable folder"),
+        (["-o", "new/boxes.csv", "-o", "new"], "lies inside another"),
+        (["-o", "caf\udce9.mp4"], "not UTF-8"),
+        (["--save-first-frame", "first.pgm"], "use .png"),
     ],
 )
 def test_bad_input_is_named_and_replaces_nothing(command, bag, arguments, cause):
@@ -191,6 +196,46 @@ def test_force_spares_the_source_and_other_folders(command):
     ]:
         assert command("run", source, "--roi", ROI, "-o", output, "--force").status == 2
     assert {path: path.read_bytes() for path in Path().rglob("*.*")} == before
+
+
+def test_force_spares_a_folder_of_recordings(command, bag):
+    Path("recordings").mkdir()
+    Path("recordings/monday.mcap").write_text("irreplaceable")
+    result = command("run", bag, "--roi", ROI, "-o", "recordings", "--force")
+    assert "not just an earlier output" in result.err
+    assert Path("recordings/monday.mcap").read_text() == "irreplaceable"
+
+
+@pytest.mark.parametrize("name", ["run #2", "run #2 50%25?.db3"])
+def test_a_bag_is_written_under_a_name_with_odd_characters(command, bag, name):
+    assert command("run", bag, "--roi", ROI, "-o", name).status == 0
+    assert [path.name for path in Path().iterdir()] == [name]
+    assert Bag(Path(name)).topics["/tracker/detections"].messages == 30
+
+
+def test_a_name_that_is_not_utf8_does_not_crash_opencv(command):
+    video = write_video(Path("clip.avi"), FRAMES[:2])
+    assert command("run", video, "--roi", ROI, "--save-first-frame", "caf\udce9.png").status == 0
+    assert "not UTF-8" in command("run", video.rename("caf\udce9.avi"), "--roi", ROI).err
+
+
+def test_the_first_frame_is_not_saved_among_the_frames(command):
+    folder = write_images(Path("images"), FRAMES[:2])
+    assert "become a frame" in command("run", folder, "--save-first-frame", folder / "a.png").err
+    assert len(list(folder.iterdir())) == 2
+
+
+def test_a_stray_image_among_the_frames_is_named(command):
+    folder = write_images(Path("images"), FRAMES[:2])
+    assert "warning" not in command("run", folder, "--roi", ROI).err
+    cv2.imwrite("images/mask.png", FRAMES[0])
+    assert "2.png and mask.png" in command("run", folder, "--roi", ROI).err
+
+
+def test_names_that_a_parameter_file_sets_in_vain_are_listed(command, bag):
+    Path("a.yaml").write_text("/**: {ros__parameters: {algoritm: osf, seed: 1, learning_rate: 1}}")
+    result = command("run", bag, "--roi", ROI, "--params-file", "a.yaml")
+    assert "a.yaml: algoritm, learning_rate\n" in result.err
 
 
 def test_a_frame_of_another_size_gets_no_box_and_the_track_goes_on(command):
