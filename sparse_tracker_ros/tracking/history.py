@@ -43,13 +43,19 @@ class History:
     def oldest(self) -> PastFrame | None:
         return self._frames[0] if self._frames else None
 
-    def add(self, stamp: int, image: Pixels) -> None:
-        """Keep a copy, unless the stamp is no later than the last one."""
+    def add(self, stamp: int, image: Pixels, keep_from: int | None = None) -> None:
+        """Keep a copy, unless the stamp is no later than the last one.
+
+        Frames from `keep_from` on may be thinned, but do not expire.
+        """
         if not self._frames:
             self._allocate(*image.shape[:2])
         elif stamp <= self._frames[-1].stamp:
             return
-        while len(self) > 1 and self._frames[1].stamp <= stamp - SECONDS * 10**9:
+        expiry = stamp - SECONDS * 10**9
+        if keep_from is not None:
+            expiry = min(expiry, keep_from)
+        while len(self) > 1 and self._frames[1].stamp <= expiry:
             self._remove(0)
         if not self._free:
             self._remove(self._least_missed())

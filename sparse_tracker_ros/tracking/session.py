@@ -14,7 +14,7 @@ from sparse_tracker_ros.vision.boxes import Box, checked_box
 # All in nanoseconds, as stamps are.
 _STAMP_JITTER = 20 * 10**6  # A step back this small is a driver's noise, not a jump in time.
 _MAX_BEFORE_HISTORY = 100 * 10**6
-_MAX_AFTER_NEWEST = 10**9
+_MAX_FROM_A_FRAME = 10**9
 _CATCH_UP_SLICE = 10 * 10**6
 
 
@@ -81,6 +81,7 @@ class Session:
         self._track: _Track | None = None
         self._newest: LiveFrame | None = None
         self._answered = True
+        self._last_of_old_size: int | None = None
         # A box waits first for its frame to come, then, with that frame, for its turn.
         self._early: Target | None = None
         self._next: tuple[Target, LiveFrame] | None = None
@@ -126,16 +127,19 @@ class Session:
         self.overtaken += not self._answered
         if (last := self._newest) and frame.stamp < last.stamp - _STAMP_JITTER:
             self._forget(f"time jumped back by {(last.stamp - frame.stamp) / 1e9:.3f} s")
+            self._last_of_old_size = None
             self._listener.on_time_jump()
         elif last and frame.size != last.size:
             sizes = (*last.size, *frame.size)
             self._forget("the image size changed from {}x{} to {}x{}".format(*sizes))
+            self._last_of_old_size = last.stamp
         self._newest, self._answered = frame, False
         if target := self._early:
             self._early = None
             self._admit(target, may_be_far_ahead=False)
         self._step()
-        self._history.add(frame.stamp, frame.image)  # Last, so that the result does not wait.
+        # Last, so that the result does not wait.
+        self._history.add(frame.stamp, frame.image, keep_from=self._oldest_needed())
 
     def work(self) -> None:
         """One step or more. With the one in `add_frame`, any tracker gains on the camera."""
@@ -162,7 +166,7 @@ class Session:
                 self._early, self._next = None, (target, newest)
             elif target.stamp < newest.stamp:
                 self._early, self._next = None, (target, self._recall(target.stamp, newest))
-            elif may_be_far_ahead or target.stamp <= newest.stamp + _MAX_AFTER_NEWEST:
+            elif may_be_far_ahead or target.stamp <= newest.stamp + _MAX_FROM_A_FRAME:
                 self._early = target
             else:
                 ahead = (target.stamp - newest.stamp) / 1e9
@@ -171,16 +175,26 @@ class Session:
             self._listener.on_refusal(str(error))
 
     def _recall(self, stamp: int, newest: LiveFrame) -> LiveFrame:
+        if self._last_of_old_size is not None and stamp <= self._last_of_old_size:
+            raise ValueError("its frame is from before the image size changed")
         oldest = self._history.oldest or newest
         if stamp < oldest.stamp - _MAX_BEFORE_HISTORY:
             raise ValueError(
                 f"its stamp is {(newest.stamp - stamp) / 1e9:.3f} s old, which is older than the "
                 f"{(newest.stamp - oldest.stamp) / 1e9:.3f} s of history"
             )
-        past = self._history.nearest(stamp)
-        if past is None or newest.stamp - stamp <= abs(past.stamp - stamp):
-            return newest
-        return LiveFrame(past.image(), past.stamp)
+        nearest, past = newest, self._history.nearest(stamp)
+        if past is not None and abs(past.stamp - stamp) < newest.stamp - stamp:
+            nearest = LiveFrame(past.image(), past.stamp)
+        if (miss := abs(nearest.stamp - stamp)) > _MAX_FROM_A_FRAME:
+            raise ValueError(f"the nearest frame that came is {miss / 1e9:.3f} s from its stamp")
+        return nearest
+
+    def _oldest_needed(self) -> int | None:
+        """The stamp that a track has yet to catch up from. Compiling can outlast the history."""
+        if self._next:
+            return self._next[1].stamp
+        return self._track.frame.stamp if self._track else None
 
     def _is_behind(self) -> bool:
         return self._track is not None and self._track.frame is not self._newest

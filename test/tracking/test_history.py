@@ -38,6 +38,17 @@ def test_ten_seconds_fit_in_the_budget(size, rate, largest_gap):
         assert (stamps > 7).sum() == 150, "every frame of the last five seconds is there"
 
 
+def test_frames_that_are_still_needed_are_thinned_instead_of_dropped():
+    history, image = History(), np.zeros((480, 640), np.uint8)
+    for number in range(45 * 30):
+        history.add(number * SECOND // 30, image, keep_from=0)
+    stamps = np.array([frame.stamp for frame in kept(history)]) / SECOND
+    assert stamps[0] == 0
+    assert np.diff(stamps).max() < 0.6
+    history.add(45 * SECOND, image)
+    assert history.oldest.stamp > 34 * SECOND
+
+
 @pytest.mark.parametrize("shape", [(480, 640), (4, 8192), (8192, 4), (5, 7), (4, 4)])
 @pytest.mark.parametrize("planes", [(), (3,)])
 def test_any_frame_comes_back_as_a_copy_with_its_planes(shape, planes):

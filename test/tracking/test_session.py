@@ -136,6 +136,48 @@ def test_a_stamp_older_than_the_history_is_refused():
     assert len(camera.refusals) == 1
 
 
+def test_a_late_box_from_before_a_change_of_size_is_refused():
+    camera = Camera()
+    camera.play(3)
+    camera.number += 1
+    camera.session.add_frame(LiveFrame(view(3, (640, 480)).image, stamp_of(3), 3))
+    camera.box(2)
+    assert camera.refusals == ["its frame is from before the image size changed"]
+    assert camera.session.is_free
+    camera.session.request(Target(view(3, (640, 480)).box, stamp_of(3)))
+    assert camera.session.state == "tracking"
+
+
+def test_a_box_from_a_gap_in_the_frames_is_refused():
+    camera = Camera()
+    camera.play(3)
+    camera.number += 150
+    camera.play(3)
+    camera.box(62)
+    assert camera.refusals == ["the nearest frame that came is 2.000 s from its stamp"]
+    assert camera.session.is_free
+
+
+def test_a_start_up_longer_than_the_history_leaves_no_gap_to_catch_up_over():
+    seen = []
+
+    class Watched(Tracker):
+        def update(self, image, **options):
+            seen.append(int(image[0, 0]))
+            return super().update(image, **options)
+
+    camera = Camera(tracker=None)
+    camera.box(0, stamped=False)
+    image = view(0, SIZE).image[..., 1].copy()
+    for camera.number in range(45):
+        image[0, 0] = camera.number
+        camera.session.add_frame(LiveFrame(image.copy(), camera.number * 10**9, camera.number))
+    camera.session.use(Watched())
+    while camera.session.has_work:
+        camera.session.work()
+    assert seen == list(range(1, 45))
+
+
 def test_reset_also_cancels_a_catch_up():
     camera = Camera()
     camera.play(50)
