@@ -56,6 +56,7 @@ class PosePublisher:
         self._depths: deque[Image] = deque(maxlen=_DEPTH_FRAMES_KEPT)
         self._boxes: deque[_Seen] = deque(maxlen=_BOXES_KEPT)
         self._frames_since_depth = 0
+        self._last_header: Header | None = None
         self._pose_owed = False
         self._outcome = ""
         self._info_input = MatchedSubscription(node, CameraInfo, "camera_info", self._on_info)
@@ -75,7 +76,8 @@ class PosePublisher:
     ) -> PoseWithCovariance | None:
         """Publish and return the pose for this frame's box, if there is one."""
         self._frames_since_depth += 1
-        stamps_frozen = self._boxes and _apart(self._boxes[-1].header, header) == 0
+        stamps_frozen = self._last_header is not None and _apart(self._last_header, header) == 0
+        self._last_header = header
         if stamps_frozen and self._frames_since_depth > _FRAMES_PER_DEPTH:
             self._depths.clear()  # Nothing else would show that depth has stopped.
         if box is None:

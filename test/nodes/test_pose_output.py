@@ -107,3 +107,17 @@ def test_a_rectified_topic_uses_p_and_frozen_stamps_do_not_keep_old_depth_alive(
     found = rig.wait_for_pose(lambda: rig.frame_with_depth(step=0))
     assert xyz(found.pose) == pytest.approx(VIEW.position, abs=0.02)
     assert [rig.frame(step=0) for _ in range(10)][-1].pose.position.z == 0
+
+
+def test_a_target_that_returns_is_not_given_depth_from_long_before_with_frozen_stamps(ros):
+    rig = Rig(ros)
+    rig.calibrate()
+    rig.wait_for_pose(lambda: rig.frame_with_depth(step=0))
+    hidden = SCENE.render(0, hidden=True).image
+    ros.wait_for(lambda: rig.frame(hidden, step=0) is None, "the loss")
+    rig.depth(rig.time)
+    ros.spin_for(0.1)
+    for _ in range(10):
+        rig.frame(hidden, step=0)
+    found = ros.wait_for(lambda: rig.frame(step=0), "the target's return")
+    assert found.pose.position.z == 0
