@@ -8,7 +8,7 @@ from rclpy.duration import Duration
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import CompressedImage, Image
-from std_msgs.msg import Header
+from std_msgs.msg import Header, String
 from vision_msgs.msg import Detection2D, Detection2DArray
 
 from sparse_tracker_ros.nodes.messages import detection_box, nanoseconds
@@ -43,13 +43,15 @@ class Follower(Node):
         self._following = Following(self._settings)
         kind = TwistStamped if self._settings.stamped else Twist
         self._publisher = self.create_publisher(kind, "cmd_vel", 10)
-        self._heard_at, self._silences, self._track_id = 0.0, 0, ""
+        self._heard_at, self._tracker_state, self._track_id = 0.0, "", ""
+        self._breaks = 0  # After each, an id that has been seen before may be another target's.
         self._image_size: tuple[int, int] | None = None
         self._camera: MatchedSubscription | None = None
         self._logged = ""
         self.create_subscription(
             Detection2DArray, "tracker/detections", self._on_detections, _NEWEST
         )
+        self.create_subscription(String, "tracker/state", self._on_state, 10)
         steady_timer(self, _PERIOD, self._on_tick)
 
     def stop_robot(self) -> None:
@@ -63,16 +65,21 @@ class Follower(Node):
     def _apply(self, settings: FollowerSettings) -> None:
         self._settings = self._following.settings = settings
 
+    def _on_state(self, message: String) -> None:
+        # Leaving idle counts too, since the old track's last detection may come after its end.
+        self._breaks += "idle" in (self._tracker_state, message.data)
+        self._tracker_state = message.data
+
     def _on_detections(self, message: Detection2DArray) -> None:
         now = time.monotonic()
         # A tracker that has restarted gives its old ids to other targets.
-        self._silences += now - self._heard_at > max(_SHORTEST_RESTART, self._settings.timeout)
+        self._breaks += now - self._heard_at > max(_SHORTEST_RESTART, self._settings.timeout)
         self._heard_at = now
         if not message.detections:
             self._following.stop("the target is not seen")
             return
         detection = message.detections[0]
-        position, track_id = _position(detection), f"{self._silences}/{detection.id}"
+        position, track_id = _position(detection), f"{self._breaks}/{detection.id}"
         if track_id != self._track_id:  # A change of image size always ends a track.
             self._track_id, self._image_size = track_id, None
         # A detection does not say where the middle of its image is. One frame will.
@@ -116,7 +123,7 @@ def _position(detection: Detection2D) -> tuple[float, float, float] | None:
     if not detection.results:
         return None
     point = detection.results[0].pose.pose.position
-    return (point.x, point.y, point.z) if point.z > 0 else None
+    return None if point.z <= 0 else (point.x, point.y, point.z)  # NaN passes, to be refused.
 
 
 def main() -> None:

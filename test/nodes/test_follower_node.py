@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from geometry_msgs.msg import Twist, TwistStamped
 from sensor_msgs.msg import Image
-from std_msgs.msg import Header
+from std_msgs.msg import Header, String
 from vision_msgs.msg import Detection2DArray
 
 from sparse_tracker_ros.nodes.messages import (
@@ -15,6 +15,7 @@ from sparse_tracker_ros.nodes.messages import (
     nanoseconds,
     stamp_message,
 )
+from sparse_tracker_ros.nodes.subscriptions import LATCHED
 from sparse_tracker_ros.vision.boxes import Box
 
 
@@ -125,3 +126,27 @@ def test_a_restarted_trackers_target_is_not_held_to_the_old_ones_size(ros):
     rig.feed.reset()
     ros.wait_for(lambda: camera.publish(frame) or rig.last.angular.z > 0.3, "another turn")
     assert all(command.linear.x == 0 for command in rig.commands)
+
+
+def test_a_new_track_with_the_old_id_has_its_own_image_and_first_size(ros):
+    rig = Rig(ros, timeout=2, max_age=2)  # So that no pause is taken for a restart.
+    rig.depth = 0.0
+    states = ros.publisher(String, "tracker/state", LATCHED)
+    camera = ros.publisher(Image, "image", wait=False)
+    wide, narrow = (image_message(Header(), np.zeros((240, n), np.uint8)) for n in (640, 160))
+    ros.wait_for(lambda: camera.publish(wide) or rig.last.angular.z > 0.1, "a turn to the left")
+    rig.seen = False
+    states.publish(String(data="idle"))
+    rig.wait_until_stopped_and_silent()
+    states.publish(String(data="tracking"))
+    rig.box, rig.seen = Box(100, 80, 10, 10), True
+    ros.wait_for(lambda: camera.publish(narrow) or rig.last.angular.z < -0.1, "a turn to the right")
+    assert all(command.linear.x == 0 for command in rig.commands)
+
+
+def test_a_range_of_nan_stops_it(ros):
+    rig = Rig(ros)
+    rig.wait_until_moving()
+    rig.depth = float("nan")
+    ros.wait_for(lambda: "malformed" in rig.follower.log, "the reason")
+    rig.wait_until_stopped_and_silent()
