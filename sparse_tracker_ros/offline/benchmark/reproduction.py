@@ -17,7 +17,10 @@ from sparse_tracker_ros.offline.benchmark.trials import (
 )
 
 _OSF, _LC_KSVD = "osf:paper", "lc_ksvd:paper"
-_METHOD = f"Ours is the `paper` preset, as the median of {PAPER_SEEDS} seeds"
+_METHOD = (
+    f"Ours is the `paper` preset, as the median of {PAPER_SEEDS} seeds, with one setting for all "
+    "sequences. What the paper leaves open was chosen on these same sequences."
+)
 
 
 def osf(results: Results) -> list[str]:
@@ -43,7 +46,7 @@ def osf(results: Results) -> list[str]:
     return [
         "## OSF beside its paper",
         "The paper is Wang, Wang, Zhang and Gong, *Visual tracking based on online sparse feature "
-        f"learning*, tables 1 and 2. {_METHOD}, with one setting for all sequences. The column "
+        f"learning*, tables 1 and 2. {_METHOD} The column "
         "with lambda tuned takes for each sequence the best `learning_rate` among the default and "
         f"{', '.join(map(str, LEARNING_RATES))}. It is chosen on the very sequence that it is "
         "scored on, so it is no forecast for other footage.",
@@ -65,8 +68,7 @@ def lc_ksvd(results: Results) -> list[str]:
     return [
         "## LC-KSVD beside its paper",
         "The paper is Yang, Chen, Hu and Liu, *Adaptive visual target tracking based on label "
-        "consistent K-SVD sparse coding and kernel particle filter*, tables 1 and 2. "
-        f"{_METHOD}, with one setting for all sequences.",
+        "consistent K-SVD sparse coding and kernel particle filter*, tables 1 and 2. " + _METHOD,
         _iou_table("Sequence", rows),
         f"Ours minus the paper's is {ours.overlap - theirs.overlap:+.2f} of mean IoU."
         + _missing(names, published.LC_KSVD),
