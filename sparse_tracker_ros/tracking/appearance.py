@@ -127,7 +127,7 @@ def _count_hues(pixels: Floats, weights: Floats, counts: Floats) -> None:
     levels = _HUE_LEVELS if depth == 3 else 16
     exposure = 0.0
     for value in pixels.reshape(-1):
-        exposure += (value + 8) / pixels.size
+        exposure += (float(value) + 8) / pixels.size
     place = np.empty(3)
     for y in range(rows):
         for x in range(columns):

@@ -15,11 +15,10 @@ from sparse_tracker_ros.vision.frame import Frame
 
 # Evidence is roughly the log odds that a sighting is the target.
 _SURE = 2.0  # Above this, whatever else is in view is taken not to be the target.
-_DOUBTFUL = 0.0  # Below this, learning stops and the search begins.
 _ABSENT = -1.0  # What falls short of this adds up towards a loss.
 _HOPELESS = -6.0  # Below this, a sighting is not even a place to look again.
 _DEBT_TO_LOSE = 8.0
-_SCENERY_WEIGHT = 25.0
+_SCENERY_WEIGHT = 35.0
 
 # A claim is the evidence for a sighting that has no unbroken track behind it, less a bar.
 _CLAIM_BAR = 0.5
@@ -58,10 +57,10 @@ class GuardedTrack(Track):
 
     def follow(self, frame: Frame) -> tuple[Region | None, float]:
         sighting = self._sight(frame, self._region)
-        if self._claim(sighting) < 0 if self._lost else sighting.evidence < _DOUBTFUL:
+        if self._claim(sighting) < 0 if self._lost else sighting.doubtful:
             sighting = self._look_elsewhere(frame, sighting)
         self._weigh(sighting)
-        if not self._lost and sighting.evidence >= _DOUBTFUL:
+        if not (self._lost or sighting.doubtful):
             self._trust(frame, sighting)
         else:
             self._region = self._next_guess(sighting)
@@ -70,11 +69,12 @@ class GuardedTrack(Track):
     def _sight(self, frame: Frame, around: Region) -> Sighting:
         region, strength = self.locate(frame, around)
         (sighting,) = self._presence.judge(frame, [region], strength)
-        evidence = sighting.evidence - _SCENERY_WEIGHT * self._scenery.resemblance(frame, region)
+        resemblance = self._scenery.resemblance(frame, region)
+        evidence = sighting.evidence - _SCENERY_WEIGHT * resemblance
         if self._distance(region) > _LEAP and sighting.verdict.lead < _LEAST_LEAD:
             # It is as like something else that was in view. Better lost than on the wrong one.
             evidence = min(evidence, _ABSENT - 2 * _DEBT_TO_LOSE)
-        return sighting._replace(evidence=evidence)
+        return sighting._replace(evidence=evidence, backed=sighting.backed and resemblance == 0)
 
     def _distance(self, region: Region) -> float:
         return math.dist(region[:2], self._trusted[:2]) / self._trusted.size

@@ -20,6 +20,8 @@ _RECENT_WEIGHT = 5.5
 _STRENGTH_WEIGHT = 3.0
 _OUTSIDE_WEIGHT = 40.0
 
+_BACKING_STRENGTH = 0.5
+_DOUBTFUL_IF_BACKED = -3.0
 _FIRST_VOTE = 0.7
 _UNKNOWN_STRENGTH = 0.6
 _USUAL_RATE = 0.08
@@ -34,6 +36,12 @@ class Sighting(NamedTuple):
     look: Look
     verdict: Verdict
     strength: float
+    backed: bool
+    """The algorithm responds nearly as usual, so a weak match may be a change of looks."""
+
+    @property
+    def doubtful(self) -> bool:
+        return self.evidence < (_DOUBTFUL_IF_BACKED if self.backed else 0.0)
 
     @property
     def score(self) -> float:
@@ -64,6 +72,7 @@ class Presence:
             strength = _UNKNOWN_STRENGTH * self._usual_strength
         usual = self._usual_strength
         relative_strength = min(max(strength / usual, 0.0), 1.2) if usual > 0 else 1.0
+        backed = relative_strength > _BACKING_STRENGTH
         sightings = []
         for region, look in zip(regions, self._describer.describe(frame, regions), strict=True):
             verdict = self._gallery.consult(look.vector)
@@ -78,7 +87,7 @@ class Presence:
                 + _STRENGTH_WEIGHT * relative_strength
                 - _OUTSIDE_WEIGHT * max(0.7 - inside, 0.0)
             )
-            sightings.append(Sighting(region, evidence, look, verdict, strength))
+            sightings.append(Sighting(region, evidence, look, verdict, strength, backed))
         return sightings
 
     def learn_target(self, sighting: Sighting) -> None:

@@ -14,11 +14,12 @@ from sparse_tracker_ros.vision.matching import match_template, peak_offset
 
 _THUMBNAIL_SIDE = 12
 _SIDE = 64
-_DETAIL = 3
+_DETAIL = 3  # Pixels of the fine snapshot to one of the coarse.
 _PERIOD = 12
 _KEPT = 4
+# Matches this good turn up by chance.
 _COARSE_CHANCE = 0.6
-_FINE_CHANCE = 0.6
+_FINE_CHANCE = 0.5
 
 
 class _Snapshot(NamedTuple):
@@ -64,7 +65,7 @@ class Scenery:
             return 0.0
         now = self._describer.describe(frame, [region])[0].vector
         then = self._describer.describe(snapshot.fine, [place])[0].vector
-        return max(float(now @ then - max(now @ snapshot.target, _FINE_CHANCE)), 0.0)
+        return max(float(now @ then) - max(float(now @ snapshot.target), _FINE_CHANCE), 0.0)
 
     def _find(self, frame: Frame, region: Region, snapshot: _Snapshot) -> Region | None:
         """Where in the fine snapshot something resembles the region more than the target does."""

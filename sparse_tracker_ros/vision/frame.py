@@ -16,7 +16,7 @@ MAX_IMAGE_SIDE = 8192
 
 
 def check_image_size(width: int, height: int) -> None:
-    if not (MIN_BOX_SIDE <= min(width, height) and max(width, height) <= MAX_IMAGE_SIDE):
+    if min(width, height) < MIN_BOX_SIDE or max(width, height) > MAX_IMAGE_SIDE:
         raise ValueError(
             f"the image is {width}x{height}; "
             f"each side must be {MIN_BOX_SIDE} to {MAX_IMAGE_SIDE} pixels"
@@ -117,11 +117,15 @@ def _resample(
             np.float32(down * (sin * shear + cos) * zoom_y),
         )
         gap_x = min(max(int(math.hypot(x_u, x_v) / 2 + 0.5), 1), width - 1)
-        gap_y = min(max(int(math.hypot(y_u, y_v) / 2 + 0.5), 1), height - 1)
+        gap_y, lattice = max(int(math.hypot(y_u, y_v) / 2 + 0.5), 1), 1
+        if gap_y >= 4:  # Each row of a large image misses the cache, so samples share their rows.
+            gap_y = lattice = 1 << int(math.log2(gap_y) + 0.7)
+        gap_y = min(gap_y, height - 1)
+        above, per_lattice = np.float32((gap_y - lattice) / 2), np.float32(1 / lattice)
         for i in range(area):
             x, y = x_0 + us[i] * x_u + vs[i] * x_v, y_0 + us[i] * y_u + vs[i] * y_v
             left = np.int32(x - np.float32((gap_x - 1) / 2))
-            top = np.int32(y - np.float32((gap_y - 1) / 2))
+            top = np.int32(np.int32((y - above) * per_lattice) * np.int32(lattice))
             left = min(max(left, np.int32(0)), np.int32(width - 1 - gap_x))
             top = min(max(top, np.int32(0)), np.int32(height - 1 - gap_y))
             to_right[i] = min(max((x - np.float32(left)) / np.float32(gap_x), zero), one)

@@ -91,8 +91,8 @@ def _pool(
         before[i], share[i] = int(place) - 1, place - int(place)
     lefts = np.empty(columns, np.uint32)
     rights = np.empty(columns, np.uint32)
-    for x in range(columns):
-        lefts[x], rights[x] = min(max(before[x], 0), wide - 1), min(before[x] + 1, wide - 1)
+    for i in range(columns):
+        lefts[i], rights[i] = min(max(before[i], 0), wide - 1), min(before[i] + 1, wide - 1)
     flat, stride = cells.reshape(-1), np.uint32(cells.shape[1])
     for image in range(len(magnitude) // (rows * columns)):
         for y in range(1, rows - 1):

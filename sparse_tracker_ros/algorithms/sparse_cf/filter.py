@@ -12,7 +12,6 @@ from sparse_tracker_ros.algorithms.sparse_cf.window import CELLS, Spectrum
 from sparse_tracker_ros.jit import Floats, kernel
 
 _PENALTIES = (1.0, 10.0)
-_FIRST_RATE = 1.0
 _DOWN = np.fft.fftfreq(CELLS)[:, None]
 _ACROSS = np.fft.rfftfreq(CELLS)
 
@@ -36,6 +35,8 @@ class SparseFilter:
         self._to_centre[CELLS // 2], self._to_centre[:, -1] = 0, 0  # Nyquist has no direction.
         self._weights = np.zeros_like(spectrum)
         self._weights = self._train(spectrum, self._label)
+        # The slow filter resists drift; the fast one keeps up with a change of pose.
+        self._slow, self._fast = self._weights.copy(), self._weights.copy()
         self._lessons = 1
 
     def respond(self, spectrum: Spectrum) -> Floats:
@@ -50,10 +51,14 @@ class SparseFilter:
         """Adapt to a window whose target is `shift` cells off centre."""
         self._lessons += 1
         fresh = self._train(spectrum, self._label * _advance(-shift[0], -shift[1]))
-        # One frame makes a poor filter, so the next few count for more.
-        rate = self._settings.learning_rate
-        rate = max(rate, _FIRST_RATE / (self._lessons + 3)) if rate else 0.0
-        _blend(self._weights.view(np.float32).reshape(-1), fresh.view(np.float32).reshape(-1), rate)
+        settings = self._settings
+        for memory, rate in (
+            (self._slow, settings.learning_rate),
+            (self._fast, settings.fast_learning_rate),
+        ):
+            # One frame makes a poor filter, so the next few count for more.
+            _blend(memory, fresh, max(rate, 1 / (self._lessons + 3)) if rate else 0.0, memory)
+        _blend(self._slow, self._fast, settings.fast_share, self._weights)
 
     def energy(self) -> Floats:
         """How much each cell of the support counts."""
@@ -127,6 +132,8 @@ def _fit(
 
 
 @kernel
-def _blend(old: Floats, new: Floats, rate: float) -> None:
-    for i in range(len(old)):
-        old[i] += np.float32(rate) * (new[i] + np.float32(1e-20) - old[i])  # Never a denormal.
+def _blend(first: Spectrum, second: Spectrum, share: float, result: Spectrum) -> None:
+    old, new = first.reshape(-1).view(np.float32), second.reshape(-1).view(np.float32)
+    mixed = result.reshape(-1).view(np.float32)
+    for i in range(len(old)):  # The tiny addend keeps values from decaying into denormals.
+        mixed[i] = old[i] + np.float32(share) * (new[i] + np.float32(1e-20) - old[i])

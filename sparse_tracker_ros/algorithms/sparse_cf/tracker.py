@@ -1,5 +1,7 @@
 """The sparse correlation filter as an algorithm: one window, one response, one peak."""
 
+from typing import ClassVar
+
 import cv2
 import numpy as np
 
@@ -19,7 +21,7 @@ _PANEL = 240
 
 
 class SparseCf(Algorithm):
-    presets = {"tuned": SparseCfSettings()}
+    presets: ClassVar = {"tuned": SparseCfSettings()}
 
     def __init__(
         self, settings: SparseCfSettings, random: np.random.Generator, frame: Frame, region: Region
