@@ -59,7 +59,9 @@ class PosePublisher:
         self._last_header: Header | None = None
         self._pose_owed = False
         self._outcome = ""
-        self._info_input = MatchedSubscription(node, CameraInfo, "camera_info", self._on_info)
+        self._info_input = MatchedSubscription(
+            node, CameraInfo, "camera_info", self._on_info, hear_latched=True
+        )
         self._depth_input = MatchedSubscription(node, Image, "depth", self._on_depth)
 
     @property

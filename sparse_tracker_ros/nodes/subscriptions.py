@@ -19,18 +19,26 @@ class MatchedSubscription:
     """Reliable while every publisher is, and best effort otherwise.
 
     Neither alone will do: a reliable subscriber hears nothing from a best-effort publisher, and a
-    best-effort one loses most large images.
+    best-effort one loses most large images. With `hear_latched`, it also gets what was latched
+    before it came, which suits a calibration but would make a frame stale.
     """
 
     def __init__(
-        self, node: Node, kind: type, topic: str, callback: Callable[[Any], None], depth: int = 1
+        self,
+        node: Node,
+        kind: type,
+        topic: str,
+        callback: Callable[[Any], None],
+        depth: int = 1,
+        *,
+        hear_latched: bool = False,
     ) -> None:
         self.topic: str = node.resolve_topic_name(topic)
         self.publishers = self.skipped = 0
         self._node, self._kind, self._callback, self._depth = node, kind, callback, depth
         # Subscribing applies the remappings, so it needs the name from before them.
-        self._unresolved_topic = topic
-        self._subscription = self._subscribe(self._wanted_reliability())
+        self._unresolved_topic, self._hear_latched = topic, hear_latched
+        self._subscribe(self._wanted_qos())
         self._timer = steady_timer(node, _MATCH_PERIOD, self._match)
 
     @property
@@ -42,21 +50,24 @@ class MatchedSubscription:
         self._node.destroy_subscription(self._subscription)
 
     def _match(self) -> None:
-        wanted = self._wanted_reliability()
-        if self.publishers and wanted != self._subscription.qos_profile.reliability:
+        wanted = self._wanted_qos()
+        if self.publishers and wanted != self._qos:
             self._node.destroy_subscription(self._subscription)
-            self._subscription = self._subscribe(wanted)
+            self._subscribe(wanted)
 
-    def _wanted_reliability(self) -> ReliabilityPolicy:
-        offers = self._node.get_publishers_info_by_topic(self.topic)
+    def _wanted_qos(self) -> QoSProfile:
+        offers = [each.qos_profile for each in self._node.get_publishers_info_by_topic(self.topic)]
         self.publishers = len(offers)
-        if any(offer.qos_profile.reliability == ReliabilityPolicy.BEST_EFFORT for offer in offers):
-            return ReliabilityPolicy.BEST_EFFORT
-        return ReliabilityPolicy.RELIABLE
+        qos = QoSProfile(depth=self._depth)
+        if any(offer.reliability == ReliabilityPolicy.BEST_EFFORT for offer in offers):
+            qos.reliability = ReliabilityPolicy.BEST_EFFORT
+        if self._hear_latched and {offer.durability for offer in offers} == {LATCHED.durability}:
+            qos.durability = LATCHED.durability
+        return qos
 
-    def _subscribe(self, reliability: ReliabilityPolicy) -> Subscription:
-        qos = QoSProfile(depth=self._depth, reliability=reliability)
-        return self._node.create_subscription(
+    def _subscribe(self, qos: QoSProfile) -> None:
+        self._qos = qos
+        self._subscription: Subscription = self._node.create_subscription(
             self._kind, self._unresolved_topic, self._callback, qos
         )
 

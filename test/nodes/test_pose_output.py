@@ -9,6 +9,7 @@ from std_msgs.msg import Header
 from vision_msgs.msg import Detection2DArray
 
 from sparse_tracker_ros.nodes.messages import image_message, stamp_message
+from sparse_tracker_ros.nodes.subscriptions import LATCHED
 from sparse_tracker_ros.vision.scene import PATHS, TARGET_HEIGHT, Scene
 
 SCENE = Scene(320, 240, PATHS["still"])
@@ -24,7 +25,7 @@ def xyz(pose):
 
 
 class Rig:
-    def __init__(self, ros, image="image"):
+    def __init__(self, ros, image="image", info=None):
         self.ros, self.time = ros, 100.0
         box = ",".join(map(str, VIEW.box))
         ros.start("tracker_node", {"initial_roi": box, "lost_timeout": 600}, {"image": image})
@@ -32,7 +33,7 @@ class Rig:
         self._arrays = ros.listen(Detection2DArray, "tracker/detections")
         self._diagnostics = ros.listen(DiagnosticArray, "/diagnostics")
         self._image, self._depth = ros.publisher(Image, image), ros.publisher(Image, "depth")
-        self._info = ros.publisher(CameraInfo, "camera_info")
+        self._info = info or ros.publisher(CameraInfo, "camera_info")
 
     def calibrate(self, **changes):
         fields = {"width": 320, "height": 240, "k": SCENE.pinhole.matrix.ravel(), **changes}
@@ -121,3 +122,11 @@ def test_a_target_that_returns_is_not_given_depth_from_long_before_with_frozen_s
         rig.frame(hidden, step=0)
     found = ros.wait_for(lambda: rig.frame(step=0), "the target's return")
     assert found.pose.position.z == 0
+
+
+def test_a_calibration_that_was_latched_before_the_tracker_started_is_heard(ros):
+    info = ros.publisher(CameraInfo, "camera_info", LATCHED, wait=False)
+    info.publish(CameraInfo(width=320, height=240, k=SCENE.pinhole.matrix.ravel()))
+    rig = Rig(ros, info=info)
+    found = rig.wait_for_pose(rig.frame_with_depth)
+    assert xyz(found.pose) == pytest.approx(VIEW.position, abs=0.02)
