@@ -107,9 +107,10 @@ class Diagnostics:
     def _summarise(self) -> tuple[bytes, str]:
         if self._frame_error:
             return DiagnosticStatus.ERROR, f"bad frames: {self._frame_error}"
-        if self._session.state == "tracking":
+        state = "" if self._session.awaits_tracker else self._session.state
+        if state == "tracking":
             return DiagnosticStatus.OK, "tracking"
-        if self._session.state == "lost":
+        if state == "lost":
             return DiagnosticStatus.WARN, "lost: searching for the target"
         if self._is_warming():
             return DiagnosticStatus.WARN, "starting: compiling or loading kernels"

@@ -100,6 +100,11 @@ class Session:
         return not (self._track or self._next)
 
     @property
+    def awaits_tracker(self) -> bool:
+        """Whether a box waits for `use`. Meanwhile no frame is answered, even for an old track."""
+        return self._next is not None and self._tracker is None
+
+    @property
     def has_work(self) -> bool:
         return self._tracker is not None if self._next else self._is_behind()
 
@@ -109,7 +114,7 @@ class Session:
         return self._track.tracker.draw_model()
 
     def use(self, tracker: Tracker | None) -> None:
-        """Move to this tracker. With None, a running track goes on and new boxes wait."""
+        """Move to this tracker. With None, a running track goes on until a new box comes."""
         self._tracker = tracker
         self._step()
 
@@ -202,7 +207,7 @@ class Session:
     def _step(self) -> None:
         """Start the next track, or follow the running one for a frame."""
         newest = self._newest
-        if newest is None or (self._next and self._tracker is None):
+        if newest is None or self.awaits_tracker:
             return
         # A past box lets a catch-up finish, or a stream of them could starve the output.
         if self._next and self._tracker and (self._next[1] is newest or not self._is_behind()):
