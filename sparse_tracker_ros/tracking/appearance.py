@@ -40,6 +40,8 @@ class Describer:
             return []
         windows = np.array([region.scaled(_CONTEXT) for region in regions], float)
         planes = frame.sample_many(windows, 4 * self._columns, 4 * self._rows)
+        # Half of a change in lighting is undone; the other half still tells things apart.
+        planes *= np.sqrt(120 / (planes.mean(axis=(0, 2, 3), keepdims=True) + 10))
         gradients = hog(planes, noise=_GRADIENT_NOISE)[:_GRADIENT_CHANNELS]
         gradients = gradients.reshape(_GRADIENT_CHANNELS, len(regions), -1)
         return [

@@ -21,6 +21,8 @@ class Verdict(NamedTuple):
     """Kernel ridge regression on the whole gallery: about 1 for the target, 0 for the rest."""
     lead: float
     """The likeness of the nearest view of the target, less that of the nearest other thing."""
+    rival: float
+    """The likeness of that other thing, 0 to 1."""
 
 
 class Gallery:
@@ -38,8 +40,8 @@ class Gallery:
         if self._weights is None:
             self._weights = self._fit()
         likeness = self._likeness(look)
-        lead = likeness[:_VIEWS].max() - likeness[_VIEWS:].max()
-        return Verdict(float(likeness @ self._weights), float(lead))
+        nearest, rival = float(likeness[:_VIEWS].max()), float(likeness[_VIEWS:].max())
+        return Verdict(float(likeness @ self._weights), nearest - rival, rival)
 
     def add_view(self, look: Floats) -> None:
         self._add(look, slice(0, _VIEWS), _SAME_VIEW)
@@ -56,7 +58,8 @@ class Gallery:
             self._store(look, start + int(self._last_matched[start : places.stop].argmin()))
 
     def _likeness(self, look: Floats, places: slice = slice(None)) -> Floats:
-        gaussian = np.exp(_STEEPNESS * (self._looks[places] @ look - 1))
+        # Not BLAS, whose rounding depends on its number of threads.
+        gaussian = np.exp(_STEEPNESS * (np.einsum("ij,j->i", self._looks[places], look) - 1))
         return gaussian * (self._last_matched[places] > 0)
 
     def _store(self, look: Floats, place: int) -> None:

@@ -3,9 +3,6 @@
 import math
 from collections.abc import Iterator
 
-import numpy as np
-
-from sparse_tracker_ros.algorithms.base import Algorithm, AlgorithmSettings
 from sparse_tracker_ros.tracking.presence import Presence, Sighting
 from sparse_tracker_ros.tracking.redetection import Redetector
 from sparse_tracker_ros.tracking.scenery import Scenery
@@ -23,8 +20,10 @@ _SCENERY_WEIGHT = 35.0
 # A claim is the evidence for a sighting that has no unbroken track behind it, less a bar.
 _CLAIM_BAR = 0.5
 _FAR_PENALTY = 2.5
+_SHRINK_PENALTY = 15.0  # Part of a half-hidden target can pass for a small whole one.
 _LEAD_WEIGHT = 15.0
 _LEAST_LEAD = 0.05
+_CLOSE_RIVAL = 0.6  # Past this likeness to something else, the lead must grow with it.
 _WORTH_A_LOOK = -5.0
 _PROOF_TO_REGAIN = 2.0
 
@@ -35,20 +34,13 @@ _FAR = 3.0
 _SURVEY_PERIOD = 4
 
 
-class GuardedTrack(Track):
-    def __init__(
-        self,
-        algorithm: type[Algorithm],
-        settings: AlgorithmSettings,
-        random: np.random.Generator,
-        frame: Frame,
-        region: Region,
-    ) -> None:
+class GuardedTrack:
+    def __init__(self, track: Track, frame: Frame, region: Region) -> None:
+        self._track = track
         self._presence = Presence(frame, region)
-        super().__init__(algorithm, settings, random, frame, region)
         self._redetector = Redetector(frame, region)
         self._scenery = Scenery(frame, region)
-        self._trusted = region
+        self._region = self._trusted = region
         self._search: Iterator[Region] | None = None
         self._lost = False
         self._pressure = 0.0
@@ -67,11 +59,12 @@ class GuardedTrack(Track):
         return None if self._lost else sighting.region, sighting.score
 
     def _sight(self, frame: Frame, around: Region) -> Sighting:
-        region, strength = self.locate(frame, around)
+        region, strength = self._track.locate(frame, around)
         (sighting,) = self._presence.judge(frame, [region], strength)
         resemblance = self._scenery.resemblance(frame, region)
         evidence = sighting.evidence - _SCENERY_WEIGHT * resemblance
-        if self._distance(region) > _LEAP and sighting.verdict.lead < _LEAST_LEAD:
+        least_lead = max(_LEAST_LEAD, sighting.verdict.rival - _CLOSE_RIVAL)
+        if self._distance(region) > _LEAP and sighting.verdict.lead < least_lead:
             # It is as like something else that was in view. Better lost than on the wrong one.
             evidence = min(evidence, _ABSENT - 2 * _DEBT_TO_LOSE)
         return sighting._replace(evidence=evidence, backed=sighting.backed and resemblance == 0)
@@ -97,6 +90,7 @@ class GuardedTrack(Track):
         so far matches as well.
         """
         bar = _CLAIM_BAR + _FAR_PENALTY * min(self._distance(sighting.region) / _FAR, 1.0)
+        bar += _SHRINK_PENALTY * max(math.log(0.9 * self._trusted.size / sighting.region.size), 0)
         return sighting.evidence + _LEAD_WEIGHT * sighting.verdict.lead - bar
 
     def _weigh(self, sighting: Sighting) -> None:
@@ -112,7 +106,7 @@ class GuardedTrack(Track):
     def _trust(self, frame: Frame, sighting: Sighting) -> None:
         self._region = self._trusted = sighting.region
         self._search = None
-        self.learn(frame, sighting.region)
+        self._track.learn(frame, sighting.region)
         self._presence.learn_target(sighting)
         self._redetector.learn(frame, sighting.region)
         self._scenery.learn(frame, sighting.region)

@@ -75,7 +75,7 @@ class Scenery:
         top, left = (_SIDE - rows) // 2, (_SIDE - columns) // 2
         bar = max(scores[top - 1 : top + 2, left - 1 : left + 2].max(), _COARSE_CHANCE)
         high, wide = rows // 2 - 1, columns // 2 - 1
-        scores[top - high : top + high + 1, left - wide : left + wide + 1] = 0
+        scores[max(top - high, 0) : top + high + 1, max(left - wide, 0) : left + wide + 1] = 0
         row, column = divmod(int(scores.argmax()), scores.shape[1])
         if scores[row, column] <= bar:
             return None

@@ -45,6 +45,7 @@ class Tracker:
         self.settings = resolve_settings(algorithm, preset, overrides)
         self.algorithm, self.preset, self.seed = algorithm, preset, int(SEED.check(seed))
         self._track: Track | None = None
+        self._guard: GuardedTrack | None = None
 
     def init(
         self, image: Pixels, box: Iterable[float], *, full_size: tuple[int, int] | None = None
@@ -58,8 +59,10 @@ class Tracker:
         start = checked_box(box, frame.size)
         random = np.random.default_rng(self.seed)
         algorithm = ALGORITHMS[self.algorithm]
-        kind = GuardedTrack if self.settings.detect_loss else Track
-        self._track = kind(algorithm, self.settings, random, frame, Region.of(start))
+        region = Region.of(start)
+        track = Track(algorithm, self.settings, random, frame, region)
+        self._guard = GuardedTrack(track, frame, region) if self.settings.detect_loss else None
+        self._track = track
         return Result(start, 1.0)
 
     def update(self, image: Pixels, *, full_size: tuple[int, int] | None = None) -> Result:
@@ -70,7 +73,7 @@ class Tracker:
             raise ValueError(
                 "the image size changed from {}x{} to {}x{}".format(*track.frame_size, *frame.size)
             )
-        region, score = track.follow(frame)
+        region, score = (self._guard or track).follow(frame)
         return Result(None if region is None else region.box.clipped(*frame.size), score)
 
     def draw_model(self) -> Pixels:

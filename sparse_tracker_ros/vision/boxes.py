@@ -73,7 +73,7 @@ class Region(NamedTuple):
     @property
     def stretch(self) -> float:
         """Width over `size`, bounded so that a very thin region still gets a few rows of cells."""
-        return min(max(math.sqrt(self.width / self.height), 0.5), 2.0)
+        return min(max(math.sqrt(self.width / self.height), 1 / 3), 3.0)
 
     def grid(self, side: float) -> tuple[int, int]:
         """Columns and rows of about `side` squared cells."""
