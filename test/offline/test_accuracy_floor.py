@@ -17,9 +17,9 @@ QUICK_SUBSET = ["Couple", "Crossing", "Dancer2", "Deer", "Football1", "Human8", 
 # The least AUC: on the quick subset, and on the built-in scene. The margin under the measured
 # figures allows for another CPU's rounding, which can change a track as another seed does.
 FLOORS = {
-    "osf": (0.62, 0.85),
-    "lc_ksvd": (0.58, 0.85),
-    "sparse_cf": (0.63, 0.85),
+    "osf": (0.64, 0.85),
+    "lc_ksvd": (0.64, 0.85),
+    "sparse_cf": (0.65, 0.85),
     "osf:paper": (0.40, 0.60),
     "lc_ksvd:paper": (0.40, 0.70),
 }
