@@ -119,7 +119,7 @@ def _resample(
         gap_x = min(max(int(math.hypot(x_u, x_v) / 2 + 0.5), 1), width - 1)
         gap_y, lattice = max(int(math.hypot(y_u, y_v) / 2 + 0.5), 1), 1
         if gap_y >= 4:  # Each row of a large image misses the cache, so samples share their rows.
-            gap_y = lattice = 1 << int(math.log2(gap_y) + 0.7)
+            gap_y = lattice = 1 << int(math.log(gap_y) / math.log(2) + 0.7)
         gap_y = min(gap_y, height - 1)
         above, per_lattice = np.float32((gap_y - lattice) / 2), np.float32(1 / lattice)
         for i in range(area):
