@@ -81,6 +81,15 @@ def test_silence_stops_it_while_simulated_time_stands_still(ros):
     rig.wait_until_stopped_and_silent()
 
 
+@pytest.fixture
+def hangups_heard():
+    """Under nohup a node would inherit an ignored SIGHUP, and rightly go on ignoring it."""
+    before = signal.signal(signal.SIGHUP, signal.SIG_DFL)
+    yield
+    signal.signal(signal.SIGHUP, before)
+
+
+@pytest.mark.usefixtures("hangups_heard")
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_its_last_word_is_stop(ros, how):
     # With so long a timeout, only the shutdown can be what stops it.
