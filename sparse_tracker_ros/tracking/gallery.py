@@ -1,12 +1,13 @@
 """Views of the target, things seen beside it, and a classifier that tells them apart."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 import scipy.linalg
 from numpy.typing import NDArray
 
-from sparse_tracker_ros.jit import Floats
+from sparse_tracker_ros.jit import Floats, kernel
 
 _VIEWS = 32
 _OTHERS = 48
@@ -58,9 +59,7 @@ class Gallery:
             self._store(look, start + int(self._last_matched[start : places.stop].argmin()))
 
     def _likeness(self, look: Floats, places: slice = slice(None)) -> Floats:
-        # Not BLAS, whose rounding depends on its number of threads.
-        gaussian = np.exp(_STEEPNESS * (np.einsum("ij,j->i", self._looks[places], look) - 1))
-        return gaussian * (self._last_matched[places] > 0)
+        return _gaussians(self._looks[places], self._last_matched[places], look)
 
     def _store(self, look: Floats, place: int) -> None:
         self._looks[place] = look
@@ -76,3 +75,16 @@ class Gallery:
         labels[_VIEWS:] = 0
         system = self._likenesses + _RIDGE * np.eye(len(labels))
         return scipy.linalg.cho_solve(scipy.linalg.cho_factor(system), labels)
+
+
+@kernel
+def _gaussians(looks: Floats, last_matched: NDArray[np.int64], look: Floats) -> Floats:
+    """0 for an empty place. Not BLAS, whose rounding depends on its number of threads."""
+    likeness = np.zeros(len(looks), np.float32)
+    for place in range(len(looks)):
+        if last_matched[place]:
+            stored, product = looks[place], np.float32(0)
+            for i in range(len(look)):
+                product += stored[i] * look[i]
+            likeness[place] = math.exp(_STEEPNESS * (product - 1))
+    return likeness
