@@ -18,6 +18,9 @@ class AlgorithmSettings(Settings):
     """What every algorithm's settings include. These switch the parts that all of them share."""
 
     estimate_shape: bool = setting(True, "Follow the target's size with the shared shape filter.")
+    colour_pull: float = setting(
+        0.1, "Share of the way to the target's colours that the box moves each frame.", 0.0, 0.5
+    )
     detect_loss: bool = setting(
         True, "Report a loss when the target is not seen, stop learning, and search for it."
     )

@@ -49,6 +49,12 @@ class Describer:
             for index in range(len(regions))
         ]
 
+    def lopsidedness(self, look: Floats, usual: Floats) -> float:
+        """How much more one half of a look has changed than the opposite half: 0 up."""
+        shape = (_GRADIENT_CHANNELS, self._rows, self._columns)
+        now, then = (vector[: math.prod(shape)].reshape(shape) for vector in (look, usual))
+        return _lopsidedness(now, then)
+
 
 def _dome(columns: int, rows: int) -> Floats:
     """Weights that fall towards the edges of a box, where the background shows."""
@@ -146,6 +152,24 @@ def _count_hues(pixels: Floats, weights: Floats, counts: Floats) -> None:
                     at = at * levels + int(level) + above
                     share *= level - int(level) if above else 1 - (level - int(level))
                 counts[at] += share
+
+
+@kernel
+def _lopsidedness(now: Floats, then: Floats) -> float:
+    channels, rows, columns = now.shape
+    shared, energy = np.zeros(4), np.full(4, 1e-6)  # Top, bottom, left, right.
+    for y in range(rows):
+        for x in range(columns):
+            product = power = 0.0
+            for channel in range(channels):
+                a, b = now[channel, y, x], then[channel, y, x]
+                product += 2 * a * b
+                power += a * a + b * b
+            for half in (2 * y // rows, 2 + 2 * x // columns):
+                shared[half] += product
+                energy[half] += power
+    likeness = shared / energy
+    return float(max(abs(likeness[0] - likeness[1]), abs(likeness[2] - likeness[3])))
 
 
 @kernel

@@ -1,5 +1,6 @@
 """A track that knows when its target is gone: locate, judge, and only then learn."""
 
+import itertools
 import math
 from collections.abc import Iterator
 
@@ -32,6 +33,7 @@ _LEAP = 1.0
 _FAR = 3.0
 
 _SURVEY_PERIOD = 4
+_TURNS = (0.0, 0.5, -0.5)  # In radians: a target may come back tilted.
 
 
 class GuardedTrack:
@@ -42,6 +44,8 @@ class GuardedTrack:
         self._scenery = Scenery(frame, region)
         self._region = self._trusted = region
         self._search: Iterator[Region] | None = None
+        # Nothing but the shape filter would undo a wrong guess at the angle.
+        self._turns = itertools.cycle(_TURNS if track.follows_shape else (0.0,))
         self._lost = False
         self._pressure = 0.0
         self._sure_frames = 0
@@ -107,6 +111,8 @@ class GuardedTrack:
         self._region = self._trusted = sighting.region
         self._search = None
         self._track.learn(frame, sighting.region)
+        if self._presence.is_tainted(sighting):
+            return
         self._presence.learn_target(sighting)
         self._redetector.learn(frame, sighting.region)
         self._scenery.learn(frame, sighting.region)
@@ -118,7 +124,7 @@ class GuardedTrack:
     def _next_guess(self, sighting: Sighting) -> Region:
         """Where to look in the next frame, when this one gave nothing to trust."""
         if self._lost and sighting.evidence < _HOPELESS:
-            return self._trusted
+            return self._trusted._replace(angle=self._trusted.angle + next(self._turns))
         if self._claim(sighting) > 0:
             return sighting.region
         return self._trusted._replace(x=sighting.region.x, y=sighting.region.y)

@@ -22,6 +22,8 @@ _OUTSIDE_WEIGHT = 40.0
 
 _BACKING_STRENGTH = 0.5
 _DOUBTFUL_IF_BACKED = -3.0
+_CLEAR_STRENGTH = 0.75
+_LOPSIDED = 0.3
 _FIRST_VOTE = 0.7
 _UNKNOWN_STRENGTH = 0.6
 _USUAL_RATE = 0.08
@@ -89,6 +91,15 @@ class Presence:
             )
             sightings.append(Sighting(region, evidence, look, verdict, strength, backed))
         return sightings
+
+    def is_tainted(self, sighting: Sighting) -> bool:
+        """Whether something else may be in the box, so that its look must not be remembered.
+
+        A change of pose touches the whole target. An occluder comes in from one side.
+        """
+        lopsided = self._describer.lopsidedness(sighting.look.vector, self._recent) > _LOPSIDED
+        weak = sighting.strength < _CLEAR_STRENGTH * self._usual_strength
+        return sighting.verdict.lead < 0 or (lopsided and weak)
 
     def learn_target(self, sighting: Sighting) -> None:
         self._learnt += 1

@@ -1,4 +1,4 @@
-"""The sparse correlation filter, and the shape filter that all algorithms share."""
+"""The sparse correlation filter, and the shape filter and centring that all algorithms share."""
 
 import math
 
@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import scipy.fft
 
+from sparse_tracker_ros.algorithms.centring import Centring
 from sparse_tracker_ros.algorithms.shape import ShapeFilter
 from sparse_tracker_ros.algorithms.sparse_cf import SparseCf
 from sparse_tracker_ros.algorithms.sparse_cf.filter import SparseFilter
@@ -58,6 +59,35 @@ def test_it_finds_the_target_to_a_fraction_of_a_cell(offset, angle):
     algorithm = SparseCf(SparseCfSettings(), None, FRAME, region)
     found = algorithm.locate(FRAME, region.moved(*offset)).region
     assert math.dist(found[:2], region[:2]) < 1
+
+
+@pytest.mark.parametrize("angle", [0, 1.0])
+def test_it_learns_the_region_that_it_is_given_not_the_one_that_it_found(angle):
+    region = REGION._replace(angle=angle)
+    algorithm, wanted = SparseCf(SparseCfSettings(), None, FRAME, region), region.moved(4, -3)
+    for _ in range(200):
+        algorithm.locate(FRAME, region)
+        algorithm.learn(FRAME, wanted)
+    assert math.dist(algorithm.locate(FRAME, region).region[:2], wanted[:2]) < 1
+
+
+@pytest.mark.parametrize("angle", [0, 1.0])
+def test_centring_returns_to_the_first_box_even_if_the_colours_lay_off_its_centre(angle):
+    image = np.full((400, 500, 3), 90, np.uint8)
+    frame = Frame(cv2.circle(image, (255, 190), 16, (0, 0, 255), cv2.FILLED))
+    first = REGION._replace(angle=angle)
+    centring, region = Centring(0.1, frame, first), first.moved(9, -7)
+    for _ in range(60):
+        region = centring.refine(frame, region)
+    assert math.dist(region[:2], first[:2]) < 3  # One of its samples.
+
+
+def test_centring_stays_put_when_the_colours_are_gone():
+    image = np.full((400, 500, 3), 90, np.uint8)
+    centring = Centring(
+        0.1, Frame(cv2.circle(image.copy(), (255, 190), 16, (0, 0, 255), -1)), REGION
+    )
+    assert centring.refine(Frame(image, colour=True), REGION) == pytest.approx(REGION, abs=0.01)
 
 
 @pytest.mark.parametrize("sign", [1, -1])

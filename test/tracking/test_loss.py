@@ -7,6 +7,8 @@ from staged import SIDE, Stage, box_at, is_on, texture
 
 from sparse_tracker_ros import Tracker
 from sparse_tracker_ros.algorithms import ALGORITHMS
+from sparse_tracker_ros.tracking.presence import Presence
+from sparse_tracker_ros.vision.boxes import Region
 from sparse_tracker_ros.vision.frame import Frame
 from sparse_tracker_ros.vision.scene import Scene
 
@@ -75,6 +77,43 @@ def test_it_returns_elsewhere_at_another_size(tracker, scale):
     resized = cv2.resize(stage.target, None, fx=scale, fy=scale)
     result = play(tracker, stage, [None] * 40, (resized, (60, 70)))[-1]
     assert result.box.iou(type(result.box)(60, 70, *resized.shape[1::-1])) > 0.7
+
+
+@pytest.mark.parametrize("degrees", [-40, 40])
+def test_it_returns_tilted(tracker, degrees):
+    stage = Stage(3)
+    play(stage.start(tracker, MIDDLE), stage, [None] * 5)
+    centre = box_at(MIDDLE).centre
+    tilt = cv2.getRotationMatrix2D(centre, degrees, 1)
+    for _ in range(20):
+        result = tracker.update(cv2.warpAffine(stage.frame(MIDDLE), tilt, (640, 480)))
+    assert is_on(result, MIDDLE, 0.7)
+
+
+@pytest.mark.parametrize("away", [5, 6, 7])
+def test_with_no_shape_filter_a_round_target_returns_in_its_first_box(away):
+    wall = np.full((480, 640, 3), 90, np.uint8)
+    image = cv2.circle(wall.copy(), (320, 240), 18, (0, 0, 255), cv2.FILLED)
+    tracker = Tracker("sparse_cf", estimate_shape=False)
+    tracker.init(image, (300, 205, 40, 70))
+    for frame in [image] * 10 + [wall] * away + [image] * 5:
+        box = tracker.update(frame).box
+    assert box[2:] == pytest.approx((40, 70))
+
+
+@pytest.mark.parametrize("shift", [(-32, 0), (32, 0), (0, -40), (0, 40)])
+def test_a_half_covered_look_is_tainted_and_a_wholly_changed_one_is_not(shift):
+    stage, region = Stage(), Region.of(box_at(MIDDLE))
+    presence = Presence(Frame(stage.frame(MIDDLE)), region)
+
+    def sight(strength, *in_front):
+        return presence.judge(Frame(stage.frame(MIDDLE, *in_front)), [region], strength)[0]
+
+    presence.learn_target(sight(1.0))
+    cover = (texture(7, *SIDE), np.add(MIDDLE, shift))
+    changed = (cv2.addWeighted(stage.target, 0.5, cover[0], 0.5, 0), MIDDLE)
+    assert presence.is_tainted(sight(0.6, cover))
+    assert not presence.is_tainted(sight(0.6, changed))
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -62,6 +62,7 @@ PRESETS = {
     "tuned": LcKsvdSettings(),
     "paper": LcKsvdSettings(
         estimate_shape=False,
+        colour_pull=0.0,
         detect_loss=False,
         patches="grey",
         template="histogram",

@@ -14,7 +14,7 @@ from sparse_tracker_ros.algorithms.osf.colour_vote import ColourVote
 from sparse_tracker_ros.algorithms.osf.haar import Bags, HaarFeatures, random_features
 from sparse_tracker_ros.algorithms.osf.picture import draw_model
 from sparse_tracker_ros.algorithms.osf.selection import select
-from sparse_tracker_ros.algorithms.osf.settings import PAPER, OsfSettings
+from sparse_tracker_ros.algorithms.osf.settings import PAPER, TUNED, OsfSettings
 from sparse_tracker_ros.algorithms.osf.window import Grid, Window
 from sparse_tracker_ros.jit import Floats, Pixels
 from sparse_tracker_ros.vision.boxes import Region
@@ -30,7 +30,7 @@ _LOCAL_MEAN = 0.42
 
 
 class Osf(Algorithm):
-    presets: ClassVar[Mapping[str, OsfSettings]] = {"tuned": OsfSettings(), "paper": PAPER}
+    presets: ClassVar[Mapping[str, OsfSettings]] = {"tuned": TUNED, "paper": PAPER}
 
     def __init__(
         self, settings: OsfSettings, random: np.random.Generator, frame: Frame, region: Region

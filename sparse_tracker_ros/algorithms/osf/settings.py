@@ -1,4 +1,4 @@
-"""OSF's settings. The defaults are the tuned preset.
+"""OSF's settings, and its two presets.
 
 A radius is in target sizes: 1 is the side of a square with the target's area.
 """
@@ -58,8 +58,11 @@ class OsfSettings(AlgorithmSettings):
             )
 
 
+# The pull gains nothing on top of the colour vote.
+TUNED = OsfSettings(colour_pull=0.0)
 PAPER = OsfSettings(
     estimate_shape=False,
+    colour_pull=0.0,
     detect_loss=False,
     target_cells=36,
     context=1.0,

@@ -12,6 +12,7 @@ from sparse_tracker_ros.algorithms.sparse_cf.window import CELLS, Spectrum
 from sparse_tracker_ros.jit import Floats, kernel
 
 _PENALTIES = (1.0, 10.0)
+_EARLY_LESSONS = 10
 _DOWN = np.fft.fftfreq(CELLS)[:, None]
 _ACROSS = np.fft.rfftfreq(CELLS)
 
@@ -50,14 +51,18 @@ class SparseFilter:
     def learn(self, spectrum: Spectrum, shift: tuple[float, float]) -> None:
         """Adapt to a window whose target is `shift` cells off centre."""
         self._lessons += 1
-        fresh = self._train(spectrum, self._label * _advance(-shift[0], -shift[1]))
         settings = self._settings
+        step = settings.learning_step if self._lessons > _EARLY_LESSONS else 1
+        if self._lessons % step:
+            return
+        fresh = self._train(spectrum, self._label * _advance(-shift[0], -shift[1]))
         for memory, rate in (
             (self._slow, settings.learning_rate),
             (self._fast, settings.fast_learning_rate),
         ):
             # One frame makes a poor filter, so the next few count for more.
-            _blend(memory, fresh, max(rate, 1 / (self._lessons + 3)) if rate else 0.0, memory)
+            kept = 1 - max(rate, 1 / (self._lessons + 3)) if rate else 1.0
+            _blend(memory, fresh, 1 - kept**step, memory)
         _blend(self._slow, self._fast, settings.fast_share, self._weights)
 
     def energy(self) -> Floats:

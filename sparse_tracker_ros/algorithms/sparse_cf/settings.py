@@ -21,6 +21,7 @@ class SparseCfSettings(AlgorithmSettings):
     label_width: float = setting(0.0625, "Spread of the wanted peak, in target sizes.", 0.02, 0.3)
     learning_rate: float = setting(0.008, "Share of the slow filter replaced each frame.", 0.0, 1.0)
     fast_learning_rate: float = setting(0.15, "The same for the fast filter.", 0.0, 1.0)
+    learning_step: int = setting(2, "Frames from one training to the next, after ten.", 1, 10)
     fast_share: float = setting(0.3, "The fast filter's share of the response.", 0.0, 1.0)
     colour_gate: float = setting(
         0.5, "Share of the response that needs the right colours.", 0.0, 1.0

@@ -32,18 +32,19 @@ class SparseCf(Algorithm):
         self._filter = SparseFilter(
             settings, window.target_width, window.target_height, self._view.spectrum
         )
-        self._shift = (0.0, 0.0)
 
     def locate(self, frame: Frame, around: Region) -> Estimate:
         estimate = self._search(frame, around)
-        if max(map(abs, self._shift)) > _JUMP:  # The taper weakens and biases a distant peak.
+        shift = self._window.shift_between(around, estimate.region)
+        if max(map(abs, shift)) > _JUMP:  # The taper weakens and biases a distant peak.
             estimate = self._search(frame, estimate.region)
         return estimate
 
     def learn(self, frame: Frame, region: Region) -> None:
         # The window that was searched serves: it trains as well as a fresh one, and is free.
-        self._filter.learn(self._view.spectrum, self._shift)
-        self._window.learn_colours(self._view, self._shift)
+        shift = self._window.shift_between(self._view.region, region)
+        self._filter.learn(self._view.spectrum, shift)
+        self._window.learn_colours(self._view, shift)
 
     def draw(self) -> Pixels:
         """The window, its colour likelihood, the cells that the lasso kept, and the response."""
@@ -64,8 +65,8 @@ class SparseCf(Algorithm):
         peak = float(response[row, column])
         across, down = peak_offset(response, row, column)
         shift = ((column + across - CELLS) / 2, (row + down - CELLS) / 2)
-        self._shift = shift if peak > _FAINTEST_PEAK else (0.0, 0.0)
-        return Estimate(self._window.moved(around, self._shift), peak)
+        found = self._window.moved(around, shift) if peak > _FAINTEST_PEAK else around
+        return Estimate(found, peak)
 
     def _with_colour(self, response: Floats) -> Floats:
         box = (2 * round(self._window.target_width), 2 * round(self._window.target_height))

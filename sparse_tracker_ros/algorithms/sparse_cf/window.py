@@ -28,8 +28,9 @@ _TAPER = np.outer(*2 * [np.hanning(CELLS + 2)[1:-1]]).astype(np.float32).ravel()
 
 
 class View(NamedTuple):
-    """One look through the window. All but the spectrum have two pixels to a cell."""
+    """One look through the window. Its pictures have two pixels to a cell."""
 
+    region: Region
     spectrum: Spectrum
     planes: Floats
     bins: Bins
@@ -66,7 +67,7 @@ class Window:
             cells = shrunk(likelihood[None], 2).ravel()
             channels[-1] = (cells - cells.mean()) * _LIKELIHOOD_GAIN * _TAPER
         spectrum = scipy.fft.rfft2(channels.reshape(-1, CELLS, CELLS))
-        return View(spectrum, planes, bins, likelihood)
+        return View(region, spectrum, planes, bins, likelihood)
 
     def learn_colours(self, view: View, shift: tuple[float, float]) -> None:
         self._colours.learn(view.bins, self._target_box(shift), _COLOUR_RATE)
@@ -75,6 +76,13 @@ class Window:
         """The region, shifted by so many cells across and down."""
         across, down = shift[0] / self.target_width, shift[1] / self.target_height
         return region.moved(across * region.width, down * region.height)
+
+    def shift_between(self, start: Region, end: Region) -> tuple[float, float]:
+        """The inverse of `moved`."""
+        x, y = end.x - start.x, end.y - start.y
+        cos, sin = math.cos(start.angle), math.sin(start.angle)
+        across, down = (cos * x + sin * y) / start.width, (cos * y - sin * x) / start.height
+        return across * self.target_width, down * self.target_height
 
     def _sample(self, frame: Frame, region: Region) -> Floats:
         window = region.scaled(CELLS / self.target_width, CELLS / self.target_height)
